@@ -13,17 +13,11 @@ import (
 
 // Plan plans one write. Nothing is sent.
 func (a *App) Plan(ctx context.Context, intent ledger.Intent, terms ledger.Terms) Result {
-	if err := a.refuseTokens(ledger.Step{Intent: intent}); err != nil {
-		return Failure(err)
-	}
 	return a.planWith(ctx, terms, func(p *planner.Planner) (planner.Result, error) { return p.Plan(ctx, intent, terms) })
 }
 
 // PlanSet plans a change set.
 func (a *App) PlanSet(ctx context.Context, steps []ledger.Step, terms ledger.Terms) Result {
-	if err := a.refuseTokens(steps...); err != nil {
-		return Failure(err)
-	}
 	return a.planWith(ctx, terms, func(p *planner.Planner) (planner.Result, error) { return p.PlanSet(ctx, steps, terms) })
 }
 
@@ -82,7 +76,7 @@ func (a *App) planWith(ctx context.Context, terms ledger.Terms, plan func(*plann
 	if err != nil {
 		return Failure(err)
 	}
-	made, err := plan(&planner.Planner{Ledger: l, Drivers: a.Drivers})
+	made, err := plan(&planner.Planner{Ledger: l, Drivers: a.Drivers, Tokens: a.Settings.HeldTokens})
 	if err != nil {
 		return Failure(err)
 	}

@@ -54,5 +54,5 @@ func (s *Settings) InForce() []Setting {
 
 // printable hides a token that was put into a URL, or into the wrong variable.
 func (s *Settings) printable(value string) string {
-	return transport.NewRedactor(s.Getenv(JiraTokenVar), s.Getenv(ADOTokenVar), s.Getenv(ADOJobTokenVar)).Redact(value)
+	return transport.NewRedactor(s.HeldTokens()...).Redact(value)
 }

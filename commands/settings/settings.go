@@ -57,6 +57,10 @@ type Settings struct {
 	env     map[string]string
 	config  func() (Config, error)
 	project func() (Project, error)
+
+	mu sync.Mutex
+	// fetched are the tokens that the keychain has given.
+	fetched []string
 }
 
 // Load reads no file.

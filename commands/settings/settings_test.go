@@ -89,6 +89,9 @@ func TestAStoredTokenStaysWithItsSite(t *testing.T) {
 	if err != nil || token.Secret() != "secret" || strings.Contains(fmt.Sprintf("%v %+v", token, token), "secret") {
 		t.Errorf("got %v, %v", token, err)
 	}
+	if held := s.HeldTokens(); !slices.Equal(held, []string{"secret"}) {
+		t.Errorf("the tokens held are %q", held)
+	}
 	for _, site := range []string{"https://b.example", "http://a.example", "https://a.example:8443", "https://a.example@b.example"} {
 		if _, err := s.JiraToken(site); ledger.CodeOf(err) != ledger.SetupRequired {
 			t.Errorf("%s gave %v", site, err)

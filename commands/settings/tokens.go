@@ -2,6 +2,7 @@ package settings
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/zalando/go-keyring"
 
@@ -48,6 +49,7 @@ func (s *Settings) token(site string, variables ...string) (Token, error) {
 	})
 	switch {
 	case err == nil:
+		s.hold(secret)
 		return Token{secret, InKeychain}, nil
 	case errors.Is(err, keyring.ErrNotFound):
 		return Token{}, ledger.Errorf(ledger.SetupRequired, "there is no token for %s", siteKey(site)).
@@ -55,6 +57,27 @@ func (s *Settings) token(site string, variables ...string) (Token, error) {
 	}
 	return Token{}, ledger.Errorf(ledger.SetupRequired, "there is no token for %s, and no keychain to look in: %v", siteKey(site), err).
 		WithHint("Set %s.", variables[0])
+}
+
+// HeldTokens lists the environment's tokens, and those that the keychain has
+// given so far. It asks no keychain.
+func (s *Settings) HeldTokens() (tokens []string) {
+	for _, name := range []string{JiraTokenVar, ADOTokenVar, ADOJobTokenVar} {
+		if token := s.Getenv(name); token != "" {
+			tokens = append(tokens, token)
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return append(tokens, s.fetched...)
+}
+
+func (s *Settings) hold(token string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !slices.Contains(s.fetched, token) {
+		s.fetched = append(s.fetched, token)
+	}
 }
 
 // StoreToken keeps a site's token in the OS keychain. For Azure DevOps the site

@@ -39,7 +39,6 @@ type Config struct {
 // Connector reads and writes one Jira site. It is a [ledger.Connector], a [ledger.Undoer] and a [ledger.Adopter].
 type Connector struct {
 	client   *rest.Client
-	token    []byte
 	projects []string
 	recent   atomic.Pointer[lookups]
 }
@@ -53,7 +52,7 @@ func New(cfg Config) (*Connector, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Connector{client: client, token: []byte(cfg.Token)}
+	c := &Connector{client: client}
 	for _, project := range cfg.Projects {
 		if project = strings.ToUpper(strings.TrimSpace(project)); project != "" && !slices.Contains(c.projects, project) {
 			c.projects = append(c.projects, project)
@@ -82,9 +81,6 @@ func (c *Connector) Parse(intent ledger.Intent) (ledger.Intent, error) {
 
 // Derive gives the request, preview and facts that follow from a basis.
 func (c *Connector) Derive(basis ledger.Basis, fields []string) (ledger.Derived, error) {
-	if err := c.refuseToken(basis); err != nil {
-		return ledger.Derived{}, err
-	}
 	d, err := c.draft(basis)
 	if err != nil {
 		return ledger.Derived{}, err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/ledger/client"
+	"github.com/planledger/planledger/ledger/secret"
 	"github.com/planledger/planledger/ledger/wire"
 )
 
@@ -17,6 +18,7 @@ import (
 type Config struct {
 	Ledger  *client.Client
 	Drivers ledger.Drivers
+	Tokens  secret.Tokens
 	// LockDir is where claimants on this machine keep their locks. Without one,
 	// a write that this process leaves uncertain by dying needs a person.
 	LockDir string

@@ -130,7 +130,8 @@ func (w *write) forged() *ledger.Error {
 	plan := w.brief.Plan
 	intent, err := w.connector.Parse(plan.Intent)
 	again := *plan
-	if err == nil {
+	// Whoever planned it may not have known this process's tokens for what they are.
+	if err = cmp.Or(err, w.Tokens.RefuseInBasis(plan.Basis)); err == nil {
 		again.Derived, err = w.connector.Derive(plan.Basis, w.brief.Fields)
 	}
 	switch e := ledger.AsError(err); {

@@ -34,6 +34,9 @@ func (p Planner) parse(step ledger.Step) *draft {
 	default:
 		d.driver, d.Operation = driver.Name, op.Name
 		if d.connector, d.err = driver.Open(); d.err == nil {
+			d.err = p.Tokens.RefuseInStep(step)
+		}
+		if d.err == nil {
 			d.Intent, d.err = d.connector.Parse(d.Intent)
 		}
 	}
@@ -63,15 +66,17 @@ func (p Planner) resolve(ctx context.Context, drafts []*draft, bound map[string]
 			return fmt.Errorf("the %s connector gave %d answers for %d steps", driver.Name, len(resolutions), len(own))
 		}
 		for i, d := range own {
-			d.derive(resolutions[i], policy.Fields)
+			p.derive(d, resolutions[i], policy.Fields)
 		}
 	}
 	return nil
 }
 
-func (d *draft) derive(r ledger.Resolution, fields []string) {
+func (p Planner) derive(d *draft, r ledger.Resolution, fields []string) {
 	d.basis, d.refs, d.subject, d.err = r.Basis, r.Refs, r.Subject, r.Err
-	d.basis.Intent = d.Intent
+	if d.basis.Intent = d.Intent; d.err == nil {
+		d.err = p.Tokens.RefuseInBasis(d.basis)
+	}
 	if d.err != nil {
 		return
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/ledger/client"
+	"github.com/planledger/planledger/ledger/secret"
 	"github.com/planledger/planledger/ledger/wire"
 )
 
@@ -16,6 +17,7 @@ import (
 type Planner struct {
 	Ledger  *client.Client
 	Drivers ledger.Drivers
+	Tokens  secret.Tokens
 }
 
 // Result is a plan or a change set.
@@ -38,32 +40,56 @@ func (p Planner) Plan(ctx context.Context, intent ledger.Intent, terms ledger.Te
 	if d.err != nil {
 		return Result{}, d.err
 	}
-	prepared, err := p.prepare(ctx, terms, ledger.Asked(d.connector.Site(), d.Intent), false)
-	if err != nil {
+	o := &order{drafts: []*draft{d}, terms: terms}
+	return p.fill(ctx, o, func() (Result, error) {
+		if d.err == nil && len(d.refs) > 0 {
+			d.err = ledger.Errorf(ledger.InputInvalid, "%s stands for a step of a change set, and this is a single plan", d.refs[0]).
+				WithHint("Give an issue's key, or plan both writes with `planledger plan FILE`.")
+		}
+		if d.err != nil {
+			return Result{}, d.err
+		}
+		return p.create(ctx, &ledger.Create{Plan: d.plan, Terms: terms, Since: o.prepared.Position})
+	})
+}
+
+// order is parsed steps that are to become one plan, or one change set.
+type order struct {
+	drafts []*draft
+	terms  ledger.Terms
+	set    bool
+
+	// asked and prepared are what [Planner.fill] asked the ledger, and was told.
+	asked    string
+	prepared wire.Prepared
+}
+
+// fill gives back what the ledger already has for the order. Failing that, it
+// resolves the drafts, and has finish judge them and make the plans.
+func (p Planner) fill(ctx context.Context, o *order, finish func() (Result, error)) (_ Result, err error) {
+	if d := o.drafts[0]; o.set {
+		o.asked = askedOf(o.drafts)
+	} else if o.terms.IdempotencyKey != "" {
+		o.asked = ledger.Asked(d.connector.Site(), d.Intent)
+	}
+	question := wire.Prepare{Set: o.set && !o.terms.AllowDuplicate, IdempotencyKey: o.terms.IdempotencyKey, Asked: o.asked}
+	if o.prepared, err = p.prepare(ctx, question, o.terms); err != nil {
 		return Result{}, err
 	}
-	if prepared.Existing != nil {
-		return p.existing(ctx, prepared.Existing, terms)
+	if o.prepared.Existing != nil {
+		return p.existing(ctx, o.prepared.Existing, o.terms)
 	}
-	if err := p.resolve(ctx, []*draft{d}, nil, prepared.Policy); err != nil {
+	if err := p.resolve(ctx, o.drafts, nil, o.prepared.Policy); err != nil {
 		return Result{}, err
 	}
-	if d.err == nil && len(d.refs) > 0 {
-		d.err = ledger.Errorf(ledger.InputInvalid, "%s stands for a step of a change set, and this is a single plan", d.refs[0]).
-			WithHint("Give an issue's key, or plan both writes with `planledger plan FILE`.")
-	}
-	if d.err != nil {
-		return Result{}, d.err
-	}
-	return p.create(ctx, &ledger.Create{Plan: d.plan, Terms: terms, Since: prepared.Position})
+	return finish()
 }
 
 // prepare asks the ledger first, so that a known key or a missing role costs the
 // remote nothing.
-func (p Planner) prepare(ctx context.Context, terms ledger.Terms, asked string, set bool) (wire.Prepared, error) {
-	question := wire.Prepare{Set: set && !terms.AllowDuplicate, IdempotencyKey: terms.IdempotencyKey}
-	if set || terms.IdempotencyKey != "" {
-		question.Asked = asked
+func (p Planner) prepare(ctx context.Context, question wire.Prepare, terms ledger.Terms) (wire.Prepared, error) {
+	if err := p.Tokens.RefuseInTerms(terms); err != nil {
+		return wire.Prepared{}, err
 	}
 	prepared, err := p.Ledger.Prepare(ctx, question)
 	if err != nil {

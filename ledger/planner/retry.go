@@ -116,11 +116,6 @@ func (p Planner) retrySet(ctx context.Context, set *ledger.Record, terms ledger.
 
 // redraft resolves old plans' intents against the remote as it is now.
 func (p Planner) redraft(ctx context.Context, briefs []wire.Brief, terms ledger.Terms) ([]*draft, uint64, error) {
-	terms.IdempotencyKey = ""
-	prepared, err := p.prepare(ctx, terms, "", false)
-	if err != nil {
-		return nil, 0, err
-	}
 	drafts, bound := make([]*draft, len(briefs)), map[string]ledger.Target{}
 	for i, b := range briefs {
 		if _, err := p.Drivers.For(b.Plan); err != nil {
@@ -132,6 +127,10 @@ func (p Planner) redraft(ctx context.Context, briefs []wire.Brief, terms ledger.
 		}
 		drafts[i] = p.parse(step)
 		maps.Copy(bound, b.Bound)
+	}
+	prepared, err := p.prepare(ctx, wire.Prepare{}, terms)
+	if err != nil {
+		return nil, 0, err
 	}
 	return drafts, prepared.Position, p.resolve(ctx, drafts, bound, prepared.Policy)
 }

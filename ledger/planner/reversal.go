@@ -16,26 +16,26 @@ type reversal struct {
 	of wire.Brief
 }
 
-func (p Planner) reversals(briefs []wire.Brief, cannot func(wire.Brief, string)) ([]reversal, error) {
-	var reversals []reversal
+// reversals gives a note for each plan that has none.
+func (p Planner) reversals(briefs []wire.Brief) (reversals []reversal, notes []string, _ error) {
 	for _, b := range briefs {
 		c, err := p.Drivers.For(b.Plan)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		undoer, ok := c.(ledger.Undoer)
 		if !ok {
-			cannot(b, b.Plan.Operation+" has no reverse")
+			notes = append(notes, cannotUndo(b, b.Plan.Operation+" has no reverse"))
 			continue
 		}
 		r, err := undoer.Undo(b.Plan, b.Record.Receipt)
 		if err != nil {
-			cannot(b, ledger.AsError(err).Message)
+			notes = append(notes, cannotUndo(b, ledger.AsError(err).Message))
 			continue
 		}
 		reversals = append(reversals, reversal{r, b})
 	}
-	return reversals, nil
+	return reversals, notes, nil
 }
 
 func (r reversal) target() string { return fmt.Sprint(r.of.Plan.Site, r.of.Record.Touches()) }

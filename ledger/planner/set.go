@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/planledger/planledger/ledger"
-	"github.com/planledger/planledger/ledger/wire"
 )
 
 // PlanSet plans a change set: all of its steps, or none.
@@ -17,22 +16,14 @@ func (p Planner) PlanSet(ctx context.Context, steps []ledger.Step, terms ledger.
 	if err != nil {
 		return Result{}, err
 	}
-	if err := problems(drafts); err != nil {
-		return Result{}, err
-	}
-	asked := askedOf(drafts)
-	prepared, err := p.prepare(ctx, terms, asked, true)
-	if err != nil {
-		return Result{}, err
-	}
-	if prepared.Existing != nil {
-		return p.existing(ctx, prepared.Existing, terms)
-	}
-	if err := p.resolve(ctx, drafts, nil, prepared.Policy); err != nil {
-		return Result{}, err
-	}
+	o := &order{drafts: drafts, terms: terms, set: true}
+	return p.fill(ctx, o, func() (Result, error) { return p.finishSet(ctx, o) })
+}
+
+func (p Planner) finishSet(ctx context.Context, o *order) (Result, error) {
+	drafts := o.drafts
 	checkRefs(drafts)
-	checkOverlap(drafts, terms)
+	checkOverlap(drafts, o.terms)
 	if err := problems(drafts); err != nil {
 		return Result{}, err
 	}
@@ -47,7 +38,7 @@ func (p Planner) PlanSet(ctx context.Context, steps []ledger.Step, terms ledger.
 	if len(drafts) == 0 {
 		return Result{}, ledger.Errorf(ledger.NoChange, "no step of the set would change anything").WithHint("Nothing is left to do.")
 	}
-	return p.createSet(ctx, drafts, ledger.CloseSet{Set: ledger.Set{Skipped: skipped}, Terms: terms, Asked: asked}, prepared)
+	return p.createSet(ctx, o, drafts, skipped)
 }
 
 func (p Planner) parseSet(steps []ledger.Step, terms ledger.Terms) ([]*draft, error) {
@@ -69,7 +60,7 @@ func (p Planner) parseSet(steps []ledger.Step, terms ledger.Terms) ([]*draft, er
 			named[step.Name] = d.number
 		}
 	}
-	return drafts, nil
+	return drafts, problems(drafts)
 }
 
 // askedOf identifies a set by its steps, their names and their sites.
@@ -153,17 +144,17 @@ func (d *draft) fields() []string {
 }
 
 // createSet makes the steps, which stay inert until the set is closed.
-func (p Planner) createSet(ctx context.Context, drafts []*draft, set ledger.CloseSet, prepared wire.Prepared) (Result, error) {
-	set.SetID = ledger.NewID(time.Now())
-	creates := stepCommands(drafts, &set, prepared.Position)
+func (p Planner) createSet(ctx context.Context, o *order, drafts []*draft, skipped []string) (Result, error) {
+	set := ledger.CloseSet{SetID: ledger.NewID(time.Now()), Set: ledger.Set{Skipped: skipped}, Terms: o.terms, Asked: o.asked}
+	creates := stepCommands(drafts, &set, o.prepared.Position)
 
 	// One step that needs approval holds them all, so a set never half runs
 	// while a person is deciding. One that is denied is recorded, alone.
 	hold := ""
 	for _, c := range creates {
 		plan := c.Create.Plan
-		ruling := prepared.Policy.Judge(ledger.Case{
-			Actor: prepared.Caller.Name, Operation: plan.Operation, Facts: plan.Facts, Reason: set.Terms.Reason, Steps: len(drafts),
+		ruling := o.prepared.Policy.Judge(ledger.Case{
+			Actor: o.prepared.Caller.Name, Operation: plan.Operation, Facts: plan.Facts, Reason: set.Terms.Reason, Steps: len(drafts),
 		})
 		if ruling.Effect == ledger.Deny {
 			c.Create.Step.Needs, c.Create.Step.After = nil, nil

@@ -19,13 +19,11 @@ func (p Planner) Undo(ctx context.Context, ids []ledger.ID, terms ledger.Terms) 
 	if err != nil {
 		return Result{}, err
 	}
-	cannot := func(of wire.Brief, why string) {
-		notes = append(notes, fmt.Sprintf("%s (plan %s) cannot be undone: %s", of.Plan.Preview.Summary, of.Record.ID, why))
-	}
-	reversals, err := p.reversals(briefs, cannot)
+	reversals, irreversible, err := p.reversals(briefs)
 	if err != nil {
 		return Result{}, err
 	}
+	notes = append(notes, irreversible...)
 	if reversals = joined(reversals); len(reversals) == 0 {
 		return Result{}, nothingToUndo(notes, nil)
 	}
@@ -35,26 +33,15 @@ func (p Planner) Undo(ctx context.Context, ids []ledger.ID, terms ledger.Terms) 
 	}
 	terms.Reason = cmp.Or(terms.Reason, undoReason(ids))
 	drafts, err := p.parseSet(steps, terms)
-	if err == nil {
-		err = problems(drafts)
-	}
 	if err != nil {
 		return Result{}, err
 	}
-	asked := askedOf(drafts)
-	if len(drafts) == 1 {
-		asked = ledger.Asked(drafts[0].connector.Site(), drafts[0].Intent)
-	}
-	prepared, err := p.prepare(ctx, terms, asked, len(drafts) > 1)
-	if err != nil {
-		return Result{}, err
-	}
-	if prepared.Existing != nil {
-		return p.existing(ctx, prepared.Existing, terms)
-	}
-	if err := p.resolve(ctx, drafts, nil, prepared.Policy); err != nil {
-		return Result{}, err
-	}
+	o := &order{drafts: drafts, terms: terms, set: len(drafts) > 1}
+	return p.fill(ctx, o, func() (Result, error) { return p.finishUndo(ctx, o, reversals, notes) })
+}
+
+func (p Planner) finishUndo(ctx context.Context, o *order, reversals []reversal, notes []string) (Result, error) {
+	drafts, terms := o.drafts, o.terms
 	conflicts := refuseChanged(drafts, reversals)
 	checkOverlap(drafts, terms)
 
@@ -68,16 +55,16 @@ func (p Planner) Undo(ctx context.Context, ids []ledger.ID, terms ledger.Terms) 
 		case code.Exit() == 1 && code != ledger.NotFound:
 			return Result{}, d.err
 		default:
-			cannot(reversals[i].of, ledger.AsError(d.err).Message)
+			notes = append(notes, cannotUndo(reversals[i].of, ledger.AsError(d.err).Message))
 		}
 	}
 	switch {
 	case len(kept) == 0:
 		return Result{}, nothingToUndo(notes, conflicts)
-	case len(drafts) > 1:
-		return p.createSet(ctx, kept, ledger.CloseSet{Set: ledger.Set{Skipped: notes}, Terms: terms, Asked: asked}, prepared)
+	case o.set:
+		return p.createSet(ctx, o, kept, notes)
 	}
-	result, err := p.create(ctx, &ledger.Create{Plan: kept[0].plan, Terms: terms, Since: prepared.Position})
+	result, err := p.create(ctx, &ledger.Create{Plan: kept[0].plan, Terms: terms, Since: o.prepared.Position})
 	result.Notes = notes
 	return result, err
 }
@@ -102,6 +89,10 @@ func refuseChanged(drafts []*draft, reversals []reversal) (conflicts []ledger.Ch
 		d.err, d.plan, conflicts = ledger.Errorf(ledger.Conflict, "%s", why), nil, append(conflicts, changes...)
 	}
 	return conflicts
+}
+
+func cannotUndo(of wire.Brief, why string) string {
+	return fmt.Sprintf("%s (plan %s) cannot be undone: %s", of.Plan.Preview.Summary, of.Record.ID, why)
 }
 
 func undoReason(ids []ledger.ID) string {
