@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/ledger/sleep"
 )
 
 // ForAgent is a new App, for the caller to close, that reads the settings afresh
@@ -34,9 +35,6 @@ func (a *App) WaitForTurn(ctx context.Context, typed string, timeout time.Durati
 		if !shown.AwaitsApproval() || waiting.Err() != nil {
 			return a.Wait(waiting, []string{typed}, timeout)
 		}
-		select {
-		case <-time.After(approvalPoll):
-		case <-waiting.Done():
-		}
+		sleep.For(waiting, approvalPoll)
 	}
 }

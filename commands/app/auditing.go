@@ -14,6 +14,7 @@ import (
 	"github.com/planledger/planledger/commands/audit"
 	"github.com/planledger/planledger/commands/settings"
 	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/ledger/sleep"
 	"github.com/planledger/planledger/ledger/solo"
 	"github.com/planledger/planledger/projections"
 )
@@ -57,9 +58,7 @@ func (a *App) Log(r LogRequest) (events audit.Source, d audit.Describer, err err
 					return err
 				}
 			}
-			select {
-			case <-ctx.Done():
-			case <-time.After(followEvery):
+			if sleep.For(ctx, followEvery) {
 				later.After, later.Limit = max(head, later.After), 0
 				head, err = views.Log(ctx, later, each)
 			}

@@ -12,6 +12,7 @@ import (
 	"github.com/planledger/planledger/commands/chaos/judge"
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/ledger/applier"
+	"github.com/planledger/planledger/ledger/sleep"
 	"github.com/planledger/planledger/projections"
 )
 
@@ -26,7 +27,7 @@ func (r *run) status(ctx context.Context) (s projections.Status, err error) {
 // awaitQuiet returns when no plan is open, or nothing has happened for longer than any fault, claim and settling take.
 func (r *run) awaitQuiet(ctx context.Context) error {
 	var head ledger.Head
-	for since := time.Now(); time.Since(since) < claimTime+settleTime+2*time.Second; sleep(ctx, 200*time.Millisecond) {
+	for since := time.Now(); time.Since(since) < claimTime+settleTime+2*time.Second; sleep.For(ctx, 200*time.Millisecond) {
 		s, err := r.status(ctx)
 		if err != nil || open(s) == 0 {
 			return err

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/planledger/planledger/commands/settings"
+	"github.com/planledger/planledger/ledger/sleep"
 )
 
 // command is the program, set up for the run and for nothing of the user's.
@@ -50,7 +51,7 @@ func (r *run) startFleet(ctx context.Context) {
 	}
 	for _, m := range r.fleet.members {
 		r.fleet.running.Go(func() {
-			for again := true; again; again = again && sleep(ctx, 200*time.Millisecond) {
+			for again := true; again; again = again && sleep.For(ctx, 200*time.Millisecond) {
 				var err error
 				if again, err = m.live(r.command(ctx, asApplier, m.name, "applier", "--json"), r.dir); err != nil && ctx.Err() == nil {
 					r.mishap(fmt.Errorf("%s: %w", m.name, err))

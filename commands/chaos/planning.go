@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/ledger/sleep"
 )
 
 const (
@@ -21,7 +22,7 @@ func (r *run) planAll(ctx context.Context) error {
 	g, ctx := group(ctx, planners)
 	for _, t := range r.tasks {
 		// The writes ahead may all have conflicted, so the wait is bounded.
-		for waited := 0; (t.index > int(r.front.Load())+lead && waited < 50 || len(r.ledgerFaults) > 0) && sleep(ctx, 10*time.Millisecond); {
+		for waited := 0; (t.index > int(r.front.Load())+lead && waited < 50 || len(r.ledgerFaults) > 0) && sleep.For(ctx, 10*time.Millisecond); {
 			waited++
 		}
 		g.Go(func() error {
@@ -83,7 +84,7 @@ func insist(ctx context.Context, call func() error) error {
 		err := call()
 		switch ledger.CodeOf(err) {
 		case ledger.LedgerFull, ledger.LedgerUnavailable, ledger.RemoteUnavailable:
-			if time.Now().Before(giveUp) && sleep(ctx, 100*time.Millisecond) {
+			if time.Now().Before(giveUp) && sleep.For(ctx, 100*time.Millisecond) {
 				continue
 			}
 		default:

@@ -10,6 +10,7 @@ import (
 	"github.com/planledger/planledger/commands/chaos/judge"
 	"github.com/planledger/planledger/connectors/fault"
 	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/ledger/sleep"
 )
 
 const (
@@ -40,7 +41,7 @@ func runRate(ctx context.Context, o options, perSecond int) error {
 		site.SetLatency(latency)
 		site.SetRateLimit(perSecond)
 		r.startFleet(ctx)
-		for sleep(ctx, time.Second) {
+		for sleep.For(ctx, time.Second) {
 			if s, err := r.status(ctx); err != nil {
 				return err
 			} else if open(s) == s.Counts[ledger.Uncertain] {

@@ -175,13 +175,3 @@ func group(ctx context.Context, limit int) (*errgroup.Group, context.Context) {
 	g.SetLimit(limit)
 	return g, ctx
 }
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}

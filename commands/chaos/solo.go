@@ -11,6 +11,7 @@ import (
 	"github.com/planledger/planledger/commands/app"
 	"github.com/planledger/planledger/commands/settings"
 	"github.com/planledger/planledger/ledger/client"
+	"github.com/planledger/planledger/ledger/sleep"
 	"github.com/planledger/planledger/ledger/solo"
 )
 
@@ -72,10 +73,10 @@ func (s *soloLedger) fillDisk(ctx context.Context, random *rand.Rand) error {
 	if err != nil {
 		return err
 	}
-	sleep(ctx, between(random, 200*time.Millisecond, 800*time.Millisecond))
+	sleep.For(ctx, between(random, 200*time.Millisecond, 800*time.Millisecond))
 	if random.IntN(4) == 0 {
 		_ = kill(pid) // It may have left by itself.
-		sleep(ctx, 300*time.Millisecond)
+		sleep.For(ctx, 300*time.Millisecond)
 	}
 	return free()
 }

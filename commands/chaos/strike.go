@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/planledger/planledger/connectors/fault"
+	"github.com/planledger/planledger/ledger/sleep"
 	"github.com/planledger/planledger/ledger/wire"
 )
 
@@ -128,7 +129,7 @@ func (r *run) onSender(ctx context.Context, t *task, sender *member) fault.Fault
 			}
 		} else if wake := sender.stop(); wake != nil {
 			gate.Release()
-			sleep(ctx, pause)
+			sleep.For(ctx, pause)
 			if wake() {
 				r.fired(stopApplier)
 			}

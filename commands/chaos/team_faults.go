@@ -10,6 +10,7 @@ import (
 
 	"github.com/planledger/planledger/commands/cluster"
 	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/ledger/sleep"
 	"github.com/planledger/planledger/ledger/team"
 )
 
@@ -68,7 +69,7 @@ func (t *teamLedger) unnoticed(do harm) harm {
 		noticed := make(chan error)
 		go func() {
 			var err error
-			for err == nil && sleep(during, 20*time.Millisecond) {
+			for err == nil && sleep.For(during, 20*time.Millisecond) {
 				began := time.Now()
 				_, err = c.Do(ctx, ledger.Command{Download: &ledger.Download{Artifact: "probe"}})
 				if took := time.Since(began); err == nil && took > failoverTime {
@@ -111,7 +112,7 @@ func (t *teamLedger) pauseLeader(ctx context.Context, leader *cluster.Node, rand
 	if err := suspend(leader.Process()); err != nil {
 		return err
 	}
-	sleep(ctx, between(random, 2*time.Second, 12*time.Second))
+	sleep.For(ctx, between(random, 2*time.Second, 12*time.Second))
 	return errors.Join(resume(leader.Process()), t.AwaitHealthy(ctx))
 }
 
@@ -149,7 +150,7 @@ func (t *teamLedger) partition(ctx context.Context, leader *cluster.Node, random
 	if err != nil {
 		return err
 	}
-	sleep(ctx, between(random, 3*time.Second, 15*time.Second))
+	sleep.For(ctx, between(random, 3*time.Second, 15*time.Second))
 	return errors.Join(heal(), t.AwaitHealthy(ctx))
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/ledger/sleep"
 )
 
 const (
@@ -72,8 +73,8 @@ func (t turn) patience() time.Duration {
 func (c *Client) turn(ctx context.Context, key string) (turn, error) {
 	if a, ok := ctx.Value(admissionKey{c}).(*admission); ok {
 		t := turn{at: a.at, key: a.key, requests: a.requests, lane: a.lane, midway: a.begun.Swap(true)}
-		if t.midway && a.returns.Load() >= spacedAfter {
-			return t, c.waitError(sleep(ctx, gap))
+		if t.midway && a.returns.Load() >= spacedAfter && !sleep.For(ctx, gap) {
+			return t, c.waitError(ctx.Err())
 		}
 		return t, nil
 	}

@@ -5,6 +5,8 @@ import (
 	"math"
 	"sync"
 	"time"
+
+	"github.com/planledger/planledger/ledger/sleep"
 )
 
 // maxKeys bounds the targets whose limits are remembered.
@@ -232,8 +234,8 @@ func hold(ctx context.Context, patience time.Duration, try func(now time.Time) t
 		if delay > patience {
 			return now, longWait(delay)
 		}
-		if err := sleep(ctx, delay); err != nil {
-			return now, err
+		if !sleep.For(ctx, delay) {
+			return now, ctx.Err()
 		}
 	}
 }

@@ -6,9 +6,9 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
-	"time"
 
 	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/ledger/sleep"
 )
 
 const (
@@ -85,7 +85,7 @@ func (c *Client) retry(ctx context.Context, req *Request, to destination, stream
 		}
 		// The limiter holds any Retry-After. The jitter keeps processes that failed together apart.
 		pause := c.backoff << max(failures-1, 0)
-		if sleep(ctx, pause/2+rand.N(pause)) != nil {
+		if !sleep.For(ctx, pause/2+rand.N(pause)) {
 			return nil, failure
 		}
 	}
@@ -132,15 +132,4 @@ func (s *streamBody) Read(p []byte) (int, error) {
 func (s *streamBody) Close() error {
 	defer s.x.end()
 	return s.body.Close()
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httptrace"
 	"net/url"
 	"sync/atomic"
 	"testing"
@@ -177,14 +178,6 @@ func TestWriteThatTimesOutMayHaveLanded(t *testing.T) {
 	wantError(t, err, ledger.RemoteUnavailable, false)
 }
 
-// slowToClose lets net/http's writer win its race against a cancelled context.
-type slowToClose struct{ net.Conn }
-
-func (c slowToClose) Close() error {
-	time.Sleep(2 * time.Millisecond)
-	return c.Conn.Close()
-}
-
 func TestNoWriteStartsAfterItsDeadline(t *testing.T) {
 	for _, protocol := range protocols {
 		t.Run(protocol, func(t *testing.T) {
@@ -199,12 +192,18 @@ func TestNoWriteStartsAfterItsDeadline(t *testing.T) {
 				deadline := ledger.Deadline{At: time.Now().Add(5 * time.Millisecond)}
 				c.pool.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
 					<-time.After(time.Until(deadline.At))
-					conn, err := new(net.Dialer).DialContext(ctx, network, address)
-					return slowToClose{conn}, err
+					return new(net.Dialer).DialContext(ctx, network, address)
 				}
+				// This hook runs after the client's own. HTTP/1 writes before it looks at the context, so by then it
+				// must have lost its connection: otherwise only a race would keep the write back.
+				ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) {
+					if protocol != "http2" && info.Conn.SetWriteDeadline(time.Time{}) == nil {
+						t.Error("the connection is still open")
+					}
+				}})
 				// The deadline passes while the first try dials. The second finds a warm connection.
 				for range 2 {
-					_, err := c.Write(t.Context(), req, deadline)
+					_, err := c.Write(ctx, req, deadline)
 					wantError(t, err, ledger.RemoteUnavailable, true)
 					if _, err := c.Read(t.Context(), Request{Path: "/"}); err != nil {
 						t.Fatal(err)

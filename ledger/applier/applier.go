@@ -11,6 +11,7 @@ import (
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/ledger/client"
 	"github.com/planledger/planledger/ledger/secret"
+	"github.com/planledger/planledger/ledger/sleep"
 	"github.com/planledger/planledger/ledger/wire"
 )
 
@@ -73,7 +74,7 @@ func (a *Applier) Apply(ctx context.Context, id ledger.ID) (Result, error) {
 		}
 		r, err := a.attempt(ctx, brief, nil, new(time.Duration))
 		e := ledger.AsError(err)
-		if !r.State.Waiting() || !passes(e) || time.Now().Add(e.RetryAfter).After(giveUp) || !sleep(ctx, pause) {
+		if !r.State.Waiting() || !passes(e) || time.Now().Add(e.RetryAfter).After(giveUp) || !sleep.For(ctx, pause) {
 			return Result{Record: r, Plan: brief.Plan}, err
 		}
 	}
@@ -95,14 +96,4 @@ func (a *Applier) attemptOf(b wire.Brief) *ledger.Attempt {
 		attempt.Claimed, attempt.Account = c.At, c.Account
 	}
 	return attempt
-}
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return ctx.Err() == nil
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/ledger/sleep"
 	"github.com/planledger/planledger/ledger/wire"
 )
 
@@ -27,7 +28,7 @@ type nextLook struct {
 // as soon as it has settled.
 func (s *siteService) reconcile(ctx context.Context) {
 	schedule := map[ledger.ID]nextLook{}
-	for sleep(ctx, doubtsEvery) {
+	for sleep.For(ctx, doubtsEvery) {
 		doubts, err := s.Ledger.Doubts(ctx, s.site)
 		if err != nil {
 			continue

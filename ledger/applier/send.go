@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/ledger/sleep"
 )
 
 const (
@@ -53,7 +54,7 @@ func (w *write) send(stop context.Context) verdict {
 func (w *write) checkAgain(stop context.Context, refusal *ledger.Error, pause time.Duration) (context.Context, verdict) {
 	ctx, cancel := context.WithDeadline(stop, w.attempt.Deadline.At)
 	defer cancel()
-	for last := refusal; !w.attempt.Deadline.Passed(time.Now().Add(last.RetryAfter)) && sleep(ctx, max(pause, last.RetryAfter)); {
+	for last := refusal; !w.attempt.Deadline.Passed(time.Now().Add(last.RetryAfter)) && sleep.For(ctx, max(pause, last.RetryAfter)); {
 		admitted, v, err := w.check(ctx)
 		if err == nil {
 			return admitted, v
@@ -117,7 +118,7 @@ func (w *write) record(stop context.Context, v verdict) (*ledger.Record, error) 
 // for one that is away or full.
 func (w *write) outlasts(stop context.Context, err error) bool {
 	code := ledger.CodeOf(err)
-	return w.done != nil && (code == ledger.LedgerUnavailable || code == ledger.LedgerFull) && sleep(stop, time.Second)
+	return w.done != nil && (code == ledger.LedgerUnavailable || code == ledger.LedgerFull) && sleep.For(stop, time.Second)
 }
 
 // unrecorded is the error of an outcome that the ledger does not have.

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/ledger/sleep"
 	"github.com/planledger/planledger/ledger/wire"
 )
 
@@ -148,7 +149,7 @@ func (s *siteService) take(ctx context.Context, offers chan<- wire.Brief) error 
 		}
 		if trouble != nil {
 			s.Log.Warn("backing off", "site", s.site, "pause", pause, "code", trouble.Code, "error", trouble.Message)
-			sleep(ctx, pause)
+			sleep.For(ctx, pause)
 		}
 		if free = s.gather(ctx, free); ctx.Err() != nil {
 			return nil
@@ -218,7 +219,7 @@ func (s *siteService) heard(ctx context.Context, err error) error {
 		return err
 	}
 	s.Log.Warn("the ledger does not answer", "site", s.site, "error", err)
-	sleep(ctx, time.Second)
+	sleep.For(ctx, time.Second)
 	return nil
 }
 
@@ -277,7 +278,7 @@ func (s *siteService) drop(id ledger.ID) {
 
 // renew keeps the offers in hand, and shows the host that this applier lives.
 func (s *siteService) renew(ctx context.Context) {
-	for sleep(ctx, renewEvery) {
+	for sleep.For(ctx, renewEvery) {
 		request := s.takeRequest()
 		s.mu.Lock()
 		request.Holding = slices.Collect(maps.Keys(s.holding))

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/ledger/sleep"
 )
 
 // setConcurrency is how many steps of a set are applied side by side.
@@ -157,7 +158,7 @@ func (a *Applier) applyStep(ctx context.Context, r *ledger.Record) (*ledger.Reco
 	}
 	for pause := firstPause; r.State == ledger.Planned || r.State == ledger.Claimed; pause = min(2*pause, lastPause) {
 		result, err := a.Apply(ctx, r.ID)
-		if r = cmp.Or(result.Record, r); ledger.CodeOf(err) != ledger.PlanClaimed || !sleep(ctx, pause) {
+		if r = cmp.Or(result.Record, r); ledger.CodeOf(err) != ledger.PlanClaimed || !sleep.For(ctx, pause) {
 			return r, err
 		}
 	}

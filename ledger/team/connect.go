@@ -16,6 +16,7 @@ import (
 
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/ledger/client"
+	"github.com/planledger/planledger/ledger/sleep"
 )
 
 const (
@@ -74,7 +75,7 @@ type login struct {
 func (c Credentials) Dial(ctx context.Context) (*nats.Conn, error) {
 	conn, err := c.round(ctx)
 	if _, passing := errors.AsType[loginFailures](err); passing {
-		pause(ctx, rand.N(loginSpread))
+		sleep.For(ctx, rand.N(loginSpread))
 	}
 	return conn, err
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/ledger/host"
+	"github.com/planledger/planledger/ledger/sleep"
 	"github.com/planledger/planledger/ledger/solo"
 	"github.com/planledger/planledger/ledger/stream"
 )
@@ -167,13 +168,13 @@ func (n *Node) Run(ctx context.Context) error {
 	defer watcher.Wait()
 	defer stop()
 	watcher.Go(func() {
-		for pause(watching, watchEvery) {
+		for sleep.For(watching, watchEvery) {
 			n.replica.sample()
 			n.gate.sweep()
 		}
 	})
 	watcher.Go(func() {
-		for pause(watching, followEvery) {
+		for sleep.For(watching, followEvery) {
 			if err := stream.Writable(n.replica.server); err != nil {
 				leave(err)
 			}
@@ -182,7 +183,7 @@ func (n *Node) Run(ctx context.Context) error {
 
 	var trouble error
 	var since time.Time
-	for pause(ctx, watchEvery) {
+	for sleep.For(ctx, watchEvery) {
 		err := n.turn(ctx)
 		if ctx.Err() != nil {
 			break
@@ -201,15 +202,6 @@ func (n *Node) Run(ctx context.Context) error {
 		return ledger.Errorf(ledger.LedgerUnavailable, "%v", cause).WithHint("Make room on the disk of %s, or mend it. Then start the node again.", n.Dir)
 	}
 	return nil
-}
-
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }
 
 var errNoLeader = errors.New("this node is in touch with no leader, or is still copying the stream from it")
