@@ -10,6 +10,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tailscale/hujson"
+
+	"github.com/planledger/planledger/ledger"
 )
 
 const (
@@ -23,6 +25,9 @@ var errOtherEntry = errors.New("it has a planledger server that differs")
 // asSaved lets a merge see clean text, and gives its result the file's own mark and line ends.
 func asSaved(merge func(clean string) (string, error)) func(string) (string, error) {
 	return func(old string) (string, error) {
+		if ledger.TooDeep([]byte(old)) {
+			return old, fmt.Errorf("it is nested more than %d levels deep", ledger.MaxDepth)
+		}
 		body, marked := strings.CutPrefix(old, byteOrderMark)
 		clean := strings.ReplaceAll(body, "\r\n", "\n")
 		text, err := merge(clean)

@@ -26,7 +26,7 @@ func ParseCheckpoint(text string) (Checkpoint, error) {
 	var printed struct {
 		Checkpoint string `json:"checkpoint"`
 	}
-	if ledger.Unmarshal([]byte(text), &printed) == nil {
+	if data := []byte(text); !ledger.TooDeep(data) && ledger.Unmarshal(data, &printed) == nil {
 		text = printed.Checkpoint
 	}
 	if text == FormatHead(ledger.Head{}) {

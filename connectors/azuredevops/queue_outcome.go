@@ -81,7 +81,10 @@ func (w queueWrite) bareReceipt(p *rest.Project, id int) ledger.Receipt {
 // receipt compares a run with the plan. A setting that the server does not report is no difference, and no proof.
 func (w queueWrite) receipt(p *rest.Project, a *ledger.Attempt, b *rest.Build) ledger.Receipt {
 	var variables map[string]rest.Text
-	_ = ledger.Unmarshal([]byte(b.Parameters), &variables) // absent where there are none
+	// The transport's bound on nesting does not reach into a string.
+	if data := []byte(b.Parameters); !ledger.TooDeep(data) {
+		_ = ledger.Unmarshal(data, &variables) // absent where there are none
+	}
 	ran := place{PipelineID: b.Definition.ID, Pipeline: w.Pipeline}.values(b.Definition.Revision, Launch{
 		Branch: b.SourceBranch, Commit: strings.ToLower(b.SourceVersion),
 		Parameters: reported(w.launch.Parameters, b.TemplateParameters, sameYAML),

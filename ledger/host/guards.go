@@ -17,10 +17,6 @@ const (
 	// beside its receipt.
 	eventBytes = stream.MaxPayload * 5 / 8
 
-	// maxDepth bounds the nesting of a request's JSON. The decoder has no bound,
-	// and no recover catches a stack that overflows.
-	maxDepth = 1000
-
 	// One member may have this much waiting for the host. The rest is told to ask
 	// again, so that the others wait for no more than that.
 	shareRequests = 32
@@ -41,30 +37,11 @@ func (p *poisoned) Error() string { return "a request was refused half-way: " + 
 
 // shallow refuses a request that is nested too deeply to be decoded.
 func (h *Host) shallow(m *nats.Msg) bool {
-	deep := tooDeep(m.Data)
+	deep := ledger.TooDeep(m.Data)
 	if deep {
-		h.refuse(m, ledger.Errorf(ledger.InputInvalid, "the request is nested more than %d levels deep", maxDepth).WithHint("Flatten the input."))
+		h.refuse(m, ledger.Errorf(ledger.InputInvalid, "the request is nested more than %d levels deep", ledger.MaxDepth).WithHint("Flatten the input."))
 	}
 	return !deep
-}
-
-func tooDeep(data []byte) bool {
-	depth, quoted := 0, false
-	for i := 0; i < len(data) && depth <= maxDepth; i++ {
-		switch c := data[i]; {
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-			if c == '\\' {
-				i++
-			}
-		case c == '[' || c == '{':
-			depth++
-		case c == ']' || c == '}':
-			depth = max(depth-1, 0)
-		}
-	}
-	return depth > maxDepth
 }
 
 // shielded does one request's work, whatever the request holds.

@@ -12,13 +12,13 @@ import (
 )
 
 func TestOnlyNestingCountsAsDepth(t *testing.T) {
-	many := strings.Repeat("[", maxDepth+1)
+	many := strings.Repeat("[", ledger.MaxDepth+1)
 	for text, want := range map[string]bool{
 		many[1:]: false, many: true, `"` + many: false, `"\"` + many: false, `"\\"` + many: true,
-		strings.Repeat("[]", 2*maxDepth): false, strings.Repeat("]", maxDepth) + many: true,
+		strings.Repeat("[]", 2*ledger.MaxDepth): false, strings.Repeat("]", ledger.MaxDepth) + many: true,
 	} {
-		if tooDeep([]byte(text)) != want {
-			t.Errorf("tooDeep(%.20s...) is not %v", text, want)
+		if ledger.TooDeep([]byte(text)) != want {
+			t.Errorf("ledger.TooDeep(%.20s...) is not %v", text, want)
 		}
 	}
 }

@@ -101,7 +101,7 @@ func (h *Host) takeIn(c *commit, part *wire.Import, by ledger.Caller, now time.T
 			WithHint("Import right after `planledger team init`, before any member is added."), nil
 	}
 	for _, data := range part.Events {
-		if !ledger.OneLine(data) || len(data) > eventBytes || tooDeep(data) {
+		if !ledger.OneLine(data) || len(data) > eventBytes || ledger.TooDeep(data) {
 			return badImport(errors.New("an event is too large, too deep, or not one line")), nil
 		}
 		e, err := ledger.Decode(data)
