@@ -14,11 +14,6 @@ func (a *App) ForAgent() *App {
 	return New(a.Settings.With("AI_AGENT=mcp"), a.Drivers[len(a.builtIn()):]...)
 }
 
-// AwaitsApproval reports whether the plan, or a step of the set, waits for a person.
-func (p *Plan) AwaitsApproval() bool {
-	return p.Status == ledger.AwaitingApproval || p.Counts[ledger.AwaitingApproval] > 0
-}
-
 // approvalPoll is quick beside the person who is waited for.
 const approvalPoll = 250 * time.Millisecond
 

@@ -108,7 +108,7 @@ func (a *App) applyByQueue(ctx context.Context, id ledger.ID, o ApplyOptions) *P
 		return a.after(ctx, id, err)
 	}
 	// A refusal must not leave the plan to be sent by itself once it is approved.
-	if p.Status == ledger.AwaitingApproval || p.Counts[ledger.AwaitingApproval] > 0 {
+	if p.AwaitsApproval() {
 		waiting := ledger.Record{ID: id, State: ledger.AwaitingApproval, Origin: ledger.Origin{Rule: p.Rule}}
 		p.Error = waiting.Standing()
 		return p

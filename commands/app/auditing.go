@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/planledger/planledger/commands/audit"
@@ -88,13 +87,9 @@ func logSoFar(ctx context.Context, views projections.Client, q projections.LogQu
 }
 
 func parseEventTypes(typed []string) (types []ledger.EventType, err error) {
-	for name := range strings.FieldsSeq(strings.ToLower(strings.ReplaceAll(strings.Join(typed, " "), ",", " "))) {
+	for _, name := range namesIn(typed) {
 		if !slices.Contains(ledger.EventTypes(), ledger.EventType(name)) {
-			problem := ledger.Problem{Field: "type", Message: "there is no event type " + name}
-			for _, t := range ledger.EventTypes() {
-				problem.Choices = append(problem.Choices, string(t))
-			}
-			return nil, ledger.Problems{problem}.Err("Pick one of the choices.")
+			return nil, noSuch("type", "event type", name, ledger.EventTypes())
 		}
 		types = append(types, ledger.EventType(name))
 	}

@@ -219,3 +219,8 @@ func nextOfSet(p *Plan) string {
 	}
 	return ""
 }
+
+// AwaitsApproval reports whether the plan, or a step of the set, waits for a person.
+func (p *Plan) AwaitsApproval() bool {
+	return p.Status == ledger.AwaitingApproval || p.Counts[ledger.AwaitingApproval] > 0
+}

@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/planledger/planledger/commands/when"
@@ -140,16 +139,12 @@ func (a *App) listQuery(r ListRequest) (q projections.ListQuery, err error) {
 func ParseStates(typed []string) ([]ledger.State, error) {
 	all := append(ledger.States(), ledger.Partial)
 	var states []ledger.State
-	for name := range strings.FieldsSeq(strings.ToLower(strings.ReplaceAll(strings.Join(typed, " "), ",", " "))) {
+	for _, name := range namesIn(typed) {
 		matched := slices.DeleteFunc(slices.Clone(all), func(s ledger.State) bool {
 			return string(s) != name && (name != "open" || !s.Open())
 		})
 		if len(matched) == 0 {
-			problem := ledger.Problem{Field: "state", Message: "there is no state " + name, Choices: []string{"open"}}
-			for _, s := range all {
-				problem.Choices = append(problem.Choices, string(s))
-			}
-			return nil, ledger.Problems{problem}.Err("Pick one of the choices.")
+			return nil, noSuch("state", "state", name, append([]ledger.State{"open"}, all...))
 		}
 		states = append(states, matched...)
 	}

@@ -1,10 +1,6 @@
 package app
 
 import (
-	"net/url"
-	"slices"
-	"strings"
-
 	"github.com/planledger/planledger/commands/settings"
 	"github.com/planledger/planledger/connectors/azuredevops"
 	"github.com/planledger/planledger/connectors/jira"
@@ -43,14 +39,6 @@ func (a *App) Jira() (*jira.Connector, error) {
 func newJira(site settings.Jira, secret string) (*jira.Connector, error) {
 	return jira.New(jira.Config{
 		BaseURL: site.BaseURL, Email: site.Email, Token: secret, Projects: site.Projects,
-		AllowHTTP: allowsHTTP(site.AllowHTTP, site.BaseURL), UserAgent: "planledger/" + ThisBuild().Version,
-	})
-}
-
-// allowsHTTP reports whether the user's config lists the site's host.
-func allowsHTTP(hosts []string, site string) bool {
-	u, err := url.Parse(site)
-	return err == nil && slices.ContainsFunc(hosts, func(host string) bool {
-		return strings.EqualFold(host, u.Hostname()) || strings.EqualFold(host, u.Host)
+		AllowHTTP: site.AllowHTTP, UserAgent: "planledger/" + ThisBuild().Version,
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/planledger/planledger/commands/settings"
 	"github.com/planledger/planledger/commands/userfile"
@@ -123,7 +122,7 @@ func (a *App) keepMember(ctx context.Context, m ledger.Member) error {
 
 func parseRoles(typed []string) (roles []ledger.Role, err error) {
 	const hint = "Give --role once for each role."
-	names := strings.Fields(strings.ReplaceAll(strings.Join(typed, " "), ",", " "))
+	names := namesIn(typed)
 	if len(names) == 0 {
 		return nil, ledger.Errorf(ledger.InputInvalid, "a member needs one or more of the roles %v", ledger.Roles()).WithHint(hint)
 	}

@@ -5,6 +5,7 @@ import (
 	"path"
 
 	"github.com/planledger/planledger/commands/terminal"
+	"github.com/planledger/planledger/commands/when"
 	ado "github.com/planledger/planledger/connectors/azuredevops"
 )
 
@@ -65,7 +66,7 @@ func adoRunsCommand() Command {
 
 func writeRuns(w *terminal.Writer, runs []ado.Run, meta ado.Meta) {
 	writeRows(w, []string{"ID", "RESULT", "QUEUED", "PIPELINE", "BRANCH"}, runs, func(r ado.Run) []terminal.Span {
-		return []terminal.Span{cell(r.ID), runOutcome(r.Outcome()), cell(relative(r.QueuedAt)), cell(r.Pipeline.Name), cell(branchName(r.Branch))}
+		return []terminal.Span{cell(r.ID), runOutcome(r.Outcome()), cell(when.Relative(r.QueuedAt)), cell(r.Pipeline.Name), cell(branchName(r.Branch))}
 	})
 	writeListMeta(w, meta)
 }

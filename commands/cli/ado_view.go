@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/planledger/planledger/commands/terminal"
+	"github.com/planledger/planledger/commands/when"
 	ado "github.com/planledger/planledger/connectors/azuredevops"
 )
 
@@ -37,7 +38,7 @@ func writeRun(w *terminal.Writer, r ado.Run) {
 	w.Field("Commit", r.Commit)
 	w.Field("For", r.RequestedFor)
 	if !r.QueuedAt.IsZero() {
-		w.Field("Queued", clock(r.QueuedAt)+", "+relative(r.QueuedAt))
+		w.Field("Queued", clock(r.QueuedAt)+", "+when.Relative(r.QueuedAt))
 	}
 	if !r.StartedAt.IsZero() && !r.FinishedAt.IsZero() {
 		w.Field("Took", r.FinishedAt.Sub(r.StartedAt).Round(time.Second).String())

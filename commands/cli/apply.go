@@ -15,7 +15,7 @@ func applyCommand() Command {
 			if err != nil {
 				return err
 			}
-			progress, wipe := c.progress("Applying")
+			progress, wipe := progressBar[int](c, "Applying")
 			result := c.App.Apply(c.Ctx, c.Args, app.ApplyOptions{Progress: progress, Timeout: timeout})
 			wipe()
 			return c.report(result, writeOutcome)

@@ -120,13 +120,13 @@ func writeAuditLine(w *terminal.Writer, l audit.Line) {
 		eventStyle(l.Type).Of(fmt.Sprintf("%-14s", l.Type)), who(l.Actor, l.Label))
 	const indent = "        "
 	if about := strings.TrimSpace(string(l.PlanID) + " " + cmp.Or(l.Summary, l.Target)); about != "" {
-		w.Block(indent, terminal.Plain.Of(terminal.OneLine(about)))
+		w.Block(indent, terminal.Plain.Of(terminal.Inline(about)))
 	}
 	if l.Plan != nil {
 		writeChanges(w, indent, l.Plan.Before, l.Plan.Preview.After)
 	}
 	for _, detail := range l.Details() {
-		w.Block(indent, terminal.Dim.Of(terminal.OneLine(detail)))
+		w.Block(indent, terminal.Dim.Of(terminal.Inline(detail)))
 	}
 }
 

@@ -23,7 +23,7 @@ func auditVerifyCommand() Command {
 }
 
 func auditVerify(c *Call) error {
-	progress, closeBar := c.bar("Verifying")
+	progress, wipe := progressBar[uint64](c, "Verifying")
 	v := app.Verification{Progress: progress}
 	for _, text := range c.Strings("checkpoint") {
 		if _, err := os.Stat(text); err == nil {
@@ -52,7 +52,7 @@ func auditVerify(c *Call) error {
 		}
 	}
 	result, err := c.App.Verify(c.Ctx, v)
-	if closeBar(); err != nil {
+	if wipe(); err != nil {
 		return err
 	}
 	return c.Print(result, func(w *terminal.Writer) {

@@ -23,12 +23,12 @@ func backupCommand() Command {
 				Events uint64 `json:"events"`
 				app.Checkpoint
 			}{File: c.Args[0]}
-			progress, closeBar := c.bar("Backing up")
+			progress, wipe := progressBar[uint64](c, "Backing up")
 			err := c.createFile(result.File, func(to io.Writer) (err error) {
 				result.Checkpoint, err = c.App.Backup(c.Ctx, to, progress)
 				return err
 			})
-			if closeBar(); err != nil {
+			if wipe(); err != nil {
 				return err
 			}
 			result.Events = result.Seq
@@ -47,9 +47,9 @@ func restoreCommand() Command {
 		Flags:    []Flag{boolFlag("salvage", "keep what is sound of a damaged ledger or file")},
 		Examples: []string{"planledger restore monday.backup", "planledger restore --salvage"},
 		Run: func(c *Call) error {
-			progress, closeBar := c.bar("Restoring")
+			progress, wipe := progressBar[uint64](c, "Restoring")
 			done, err := restore(c, progress)
-			if closeBar(); err != nil {
+			if wipe(); err != nil {
 				return err
 			}
 			return c.Print(done, func(w *terminal.Writer) { writeRestored(w, done) })
@@ -90,11 +90,6 @@ func writeRestored(w *terminal.Writer, done audit.Restored) {
 
 func overwriteFlag() Flag { return boolFlag("overwrite", "replace the file if it exists") }
 
-// bar gives a progress bar for work on events. Close it before any other output.
-func (c *Call) bar(label string) (progress func(done, total uint64), closeBar func()) {
-	bar := c.Stderr.Progress(label)
-	return func(done, total uint64) { bar.Set(int64(done), int64(total)) }, bar.Close
-}
 
 func (c *Call) openFile(path string) (*os.File, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {

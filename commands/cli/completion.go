@@ -47,7 +47,7 @@ func completeCommand() Command {
 		Name: "complete", Args: "LINE", Summary: "list what can end a command line", Hidden: true, OwnsStdout: true,
 		Run: func(c *Call) error {
 			for _, e := range complete(c.Args[0], c.App.Drivers) {
-				if _, err := fmt.Fprintf(c.Streams.Out, "%s\t%s\n", e.term, terminal.OneLine(e.meaning)); err != nil {
+				if _, err := fmt.Fprintf(c.Streams.Out, "%s\t%s\n", e.term, terminal.Inline(e.meaning)); err != nil {
 					return err
 				}
 			}

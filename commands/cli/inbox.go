@@ -89,7 +89,7 @@ func (in *inbox) review(id ledger.ID, place string) error {
 	title := "── " + place + " "
 	w.Printf("\n%s\n", terminal.Dim.Of(title+strings.Repeat("─", max(min(w.Columns, 80)-terminal.Width(title), 0))))
 	if !shown.AwaitsApproval() {
-		w.Block("", terminal.Dim.Of(fmt.Sprintf("%s is now %s: %s", id, shown.Status, terminal.OneLine(shown.Summary))))
+		w.Block("", terminal.Dim.Of(fmt.Sprintf("%s is now %s: %s", id, shown.Status, terminal.Inline(shown.Summary))))
 		return nil
 	}
 	shown.Events, shown.Next = nil, ""
@@ -151,7 +151,7 @@ func (in *inbox) carryOut(word string, shown *app.Plan, note string) app.Result 
 	case word == "queue":
 		return in.App.Queue(in.Ctx, ids)
 	}
-	progress, wipe := in.progress("Applying")
+	progress, wipe := progressBar[int](in.Call, "Applying")
 	defer wipe()
 	return in.App.Apply(in.Ctx, ids, app.ApplyOptions{Progress: progress, Timeout: app.DefaultWait})
 }

@@ -35,8 +35,9 @@ func (c *Call) report(r app.Result, view func(*terminal.Writer, *app.Plan)) erro
 	return r.Error
 }
 
-// progress is a bar on stderr, and the function that wipes it.
-func (c *Call) progress(label string) (set func(done, total int), wipe func()) {
+
+// progressBar is a bar on stderr, and the function that wipes it before any other output.
+func progressBar[Amount int | uint64](c *Call, label string) (set func(done, total Amount), wipe func()) {
 	bar := c.Stderr.Progress(label)
-	return func(done, total int) { bar.Set(int64(done), int64(total)) }, bar.Close
+	return func(done, total Amount) { bar.Set(int64(done), int64(total)) }, bar.Close
 }

@@ -116,10 +116,10 @@ func writeError(w *terminal.Writer, e *ledger.Error) {
 
 // showReplay gives a host that takes long to start a bar.
 func (c *Call) showReplay() func(done, total uint64) {
-	bar := c.Stderr.Progress("Reading the ledger")
+	set, wipe := progressBar[uint64](c, "Reading the ledger")
 	return func(done, total uint64) {
-		if bar.Set(int64(done), int64(total)); done >= total { //nolint:gosec // Positions stay far below 2^63.
-			bar.Close()
+		if set(done, total); done >= total {
+			wipe()
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/planledger/planledger/commands/app"
 	"github.com/planledger/planledger/commands/terminal"
+	"github.com/planledger/planledger/commands/when"
 	"github.com/planledger/planledger/ledger"
 )
 
@@ -36,7 +37,7 @@ func writeStatus(w *terminal.Writer, s app.Status) {
 	if s.Queue.Depth == 0 {
 		w.Field("Queue", "empty")
 	} else {
-		w.Field("Queue", app.Count(s.Queue.Depth, "plan")+", the oldest for "+age(s.Queue.Oldest))
+		w.Field("Queue", app.Count(s.Queue.Depth, "plan")+", the oldest for "+when.Age(s.Queue.Oldest))
 	}
 	w.Field("Next", s.Next)
 
@@ -52,7 +53,7 @@ func writeStatus(w *terminal.Writer, s app.Status) {
 		w.Table([]string{"STATUS", "PLANS"}, counts)
 	}
 	for _, a := range s.Appliers {
-		appliers = append(appliers, []terminal.Span{{Text: a.Name}, {Text: a.Actor}, {Text: age(a.LastSeen) + " ago"}, {Text: strings.Join(a.Sites, ", ")}})
+		appliers = append(appliers, []terminal.Span{{Text: a.Name}, {Text: a.Actor}, {Text: when.Age(a.LastSeen) + " ago"}, {Text: strings.Join(a.Sites, ", ")}})
 	}
 	if len(appliers) > 0 {
 		w.Printf("\n")

@@ -127,9 +127,9 @@ func teamImportCommand() Command {
 		Doc: "Run it as the admin, before any member is added. The events of the ledger in `PLANLEDGER_HOME` are copied unchanged, " +
 			"and that ledger is sealed, so that no plan can be claimed in both. If it is interrupted, run it again.",
 		Run: func(c *Call) error {
-			progress, closeBar := c.bar("Importing")
+			progress, wipe := progressBar[uint64](c, "Importing")
 			done, err := c.App.Import(c.Ctx, progress)
-			if closeBar(); err != nil {
+			if wipe(); err != nil {
 				return err
 			}
 			return c.Print(done, func(w *terminal.Writer) {

@@ -27,7 +27,7 @@ func writeIssueLines(w *terminal.Writer, result *reads.Result) {
 	fields := slices.Sorted(maps.Keys(names))
 	cell := func(text string) terminal.Span {
 		if w.Terminal {
-			text = terminal.Truncate(terminal.OneLine(text), issueCellWidth)
+			text = terminal.Truncate(terminal.Inline(text), issueCellWidth)
 		}
 		return terminal.Plain.Of(cmp.Or(text, "-"))
 	}
@@ -76,14 +76,14 @@ func writeIssues(w *terminal.Writer, result *reads.Result) {
 }
 
 func writeIssueHeading(w *terminal.Writer, issue *reads.Issue) {
-	w.Hang(terminal.Cyan.Of(issue.Key+"  "), terminal.Bold.Of(terminal.OneLine(issue.Summary)))
+	w.Hang(terminal.Cyan.Of(issue.Key+"  "), terminal.Bold.Of(terminal.Inline(issue.Summary)))
 	w.Field("Was", issue.FormerKey)
-	w.Field("Status", terminal.OneLine(withAside(issue.Status, issue.Resolution)))
+	w.Field("Status", terminal.Inline(withAside(issue.Status, issue.Resolution)))
 }
 
 func writeIssueFacts(w *terminal.Writer, issue *reads.Issue) {
 	writeIssueHeading(w, issue)
-	list := func(label string, values ...string) { w.Field(label, terminal.OneLine(strings.Join(values, ", "))) }
+	list := func(label string, values ...string) { w.Field(label, terminal.Inline(strings.Join(values, ", "))) }
 	related := func(label string, others ...reads.Related) {
 		for _, other := range others {
 			list(label, withAside(strings.TrimSpace(other.Relation+" "+other.Key+" "+other.Summary), other.Status))
@@ -199,6 +199,6 @@ func writeScreenField(w *terminal.Writer, indent string, f reads.Field) {
 	}
 	w.Printf("\n")
 	if len(f.Choices) > 0 {
-		w.Block(indent+"  ", terminal.Plain.Of(terminal.OneLine(strings.Join(f.Choices, ", "))))
+		w.Block(indent+"  ", terminal.Plain.Of(terminal.Inline(strings.Join(f.Choices, ", "))))
 	}
 }

@@ -8,12 +8,13 @@ import (
 
 	"github.com/planledger/planledger/commands/app"
 	"github.com/planledger/planledger/commands/terminal"
+	"github.com/planledger/planledger/commands/when"
 	"github.com/planledger/planledger/ledger"
 )
 
 // writePlan shows a plan or a change set for a person to judge.
 func writePlan(w *terminal.Writer, p *app.Plan) {
-	w.Block("", terminal.Bold.Of(terminal.OneLine(p.Summary)))
+	w.Block("", terminal.Bold.Of(terminal.Inline(p.Summary)))
 	w.Printf("\n")
 	if p.IsSet() {
 		for i, step := range p.Steps {
@@ -69,7 +70,7 @@ func writeStep(w *terminal.Writer, number int, step *app.Plan, ofSet ledger.Stat
 	if step.Status != ofSet {
 		title += " [" + string(step.Status) + "]"
 	}
-	w.Hang(terminal.Dim.Of(fmt.Sprintf("%3d. ", number)), terminal.Plain.Of(terminal.OneLine(title)))
+	w.Hang(terminal.Dim.Of(fmt.Sprintf("%3d. ", number)), terminal.Plain.Of(terminal.Inline(title)))
 	writeBody(w, "       ", step)
 }
 
@@ -163,7 +164,7 @@ func writeEvidence(w *terminal.Writer, p *app.Plan) {
 		w.Field("Doubt", u.Reason)
 		w.Field("Seen", u.Seen)
 		w.Field("Look at", u.LookAt)
-		w.Field("Settles", relative(u.SettlesAt)+"; the write could land until then")
+		w.Field("Settles", when.Relative(u.SettlesAt)+"; the write could land until then")
 		w.Printf("%s %s\n", terminal.Dim.Of("If there "), u.IfApplied)
 		w.Printf("%s %s\n", terminal.Dim.Of("If not   "), u.IfNotApplied)
 	}
@@ -176,7 +177,7 @@ func statusDetail(p *app.Plan) string {
 	}
 	switch {
 	case p.Status.Waiting():
-		parts = append(parts, "nothing written yet", "expires "+relative(p.ExpiresAt))
+		parts = append(parts, "nothing written yet", "expires "+when.Relative(p.ExpiresAt))
 	case p.Status == ledger.Partial:
 		parts = append(parts, fmt.Sprintf("%d of %d applied", p.Counts[ledger.Applied], len(p.Steps)))
 	case p.Written != nil && p.Verified:
@@ -215,7 +216,7 @@ func writePlans(w *terminal.Writer, plans []*app.Plan) {
 	}
 	rows := make([][]terminal.Span, len(plans))
 	for i, p := range plans {
-		rows[i] = []terminal.Span{{Text: string(p.PlanID)}, stateOf(p), terminal.Dim.Of(age(p.CreatedAt)), {Text: p.Summary}}
+		rows[i] = []terminal.Span{{Text: string(p.PlanID)}, stateOf(p), terminal.Dim.Of(when.Age(p.CreatedAt)), {Text: p.Summary}}
 	}
 	w.Table([]string{"PLAN", "STATUS", "AGE", "WRITE"}, rows)
 	for _, p := range plans {
@@ -256,30 +257,3 @@ func who(actor, label string) string {
 }
 
 func clock(t time.Time) string { return t.Local().Format(time.DateTime) }
-
-func age(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return roughly(max(time.Since(t), 0))
-}
-
-func relative(t time.Time) string {
-	if until := time.Until(t); until > 0 {
-		return "in " + roughly(until)
-	}
-	return age(t) + " ago"
-}
-
-// roughly is a length of time in the one unit that suits it.
-func roughly(d time.Duration) string {
-	switch {
-	case d < 100*time.Second:
-		return fmt.Sprintf("%.0fs", d.Seconds())
-	case d < 100*time.Minute:
-		return fmt.Sprintf("%.0fm", d.Minutes())
-	case d < 48*time.Hour:
-		return fmt.Sprintf("%.0fh", d.Hours())
-	}
-	return fmt.Sprintf("%.0fd", d.Hours()/24)
-}

@@ -17,14 +17,14 @@ func writeChanges(w *terminal.Writer, indent string, before, after ledger.Values
 	changes := app.Changes(before, after)
 	width := 0
 	for _, change := range changes {
-		width = max(width, terminal.Width(terminal.OneLine(change.Field)))
+		width = max(width, terminal.Width(terminal.Inline(change.Field)))
 	}
 	for _, change := range changes {
 		field, from, to, existed := change.Field, change.From, change.To, change.Existed
-		label := indent + field + strings.Repeat(" ", width-terminal.Width(terminal.OneLine(field))+2)
+		label := indent + field + strings.Repeat(" ", width-terminal.Width(terminal.Inline(field))+2)
 		left, right := cmp.Or(from, noValue), cmp.Or(to, noValue)
 		fits := func(text string) bool {
-			return !strings.Contains(text, "\n") && terminal.Width(terminal.OneLine(label+text)) <= w.Columns
+			return !strings.Contains(text, "\n") && terminal.Width(terminal.Inline(label+text)) <= w.Columns
 		}
 		switch {
 		case from == to && fits(right+" (stays)"):

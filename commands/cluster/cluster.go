@@ -25,6 +25,7 @@ import (
 	"github.com/planledger/planledger/commands/settings"
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/ledger/client"
+	"github.com/planledger/planledger/ledger/sleep"
 	"github.com/planledger/planledger/ledger/team"
 )
 
@@ -205,10 +206,8 @@ func (c *Cluster) await(ctx context.Context, what string, holds func() bool) err
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for !holds() {
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, 50*time.Millisecond) {
 			return fmt.Errorf("waiting for %s: %w\n%s", what, ctx.Err(), c.Logs())
-		case <-time.After(50 * time.Millisecond):
 		}
 	}
 	return nil

@@ -67,7 +67,7 @@ func (d *Dialogue) AskSecret(question string) (string, error) {
 	secret, err := term.NewTerminal(struct {
 		io.Reader
 		io.Writer
-	}{d.in, d.out}, "").ReadPassword(d.paint(Bold, OneLine(question)) + " ")
+	}{d.in, d.out}, "").ReadPassword(d.paint(Bold, Inline(question)) + " ")
 	if _ = term.Restore(fd, before); err != nil {
 		d.Printf("\n")
 	}

@@ -23,7 +23,7 @@ type Progress struct {
 
 // Progress makes a bar. Call its Close before writing anything else.
 func (w *Writer) Progress(label string) *Progress {
-	return &Progress{w: w, label: OneLine(label), Unit: func(n int64) string { return fmt.Sprint(n) }}
+	return &Progress{w: w, label: Inline(label), Unit: func(n int64) string { return fmt.Sprint(n) }}
 }
 
 // Set shows how far the work is. With no total it shows the amount alone.

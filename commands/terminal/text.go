@@ -41,8 +41,8 @@ func Clean(s string) string {
 	return b.String()
 }
 
-// OneLine is [Clean] for a value that must not pass for more lines of output.
-func OneLine(s string) string {
+// Inline is [Clean] for a value that must not pass for more lines of output.
+func Inline(s string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(Clean(s), "\n", " ↵ "), "\t", " ")
 }
 

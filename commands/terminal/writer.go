@@ -96,7 +96,7 @@ func (a argument) Format(f fmt.State, verb rune) {
 	if span, ok := value.(Span); ok {
 		style, value = span.Style, span.Text
 	}
-	_, _ = io.WriteString(f, a.w.paint(style, OneLine(fmt.Sprintf(fmt.FormatString(f, verb), value))))
+	_, _ = io.WriteString(f, a.w.paint(style, Inline(fmt.Sprintf(fmt.FormatString(f, verb), value))))
 }
 
 // Format lets a span be an argument of any verb.
@@ -106,7 +106,7 @@ func (s Span) Format(f fmt.State, verb rune) {
 
 // Hang wraps text beside a label, with its later lines indented to match.
 func (w *Writer) Hang(label, text Span) {
-	lead := OneLine(label.Text)
+	lead := Inline(label.Text)
 	indent := strings.Repeat(" ", Width(lead))
 	lead = w.paint(label.Style, lead)
 	for _, line := range Wrap(text.Text, max(w.Columns-len(indent), 20)) {
@@ -117,7 +117,7 @@ func (w *Writer) Hang(label, text Span) {
 
 // Block wraps text, with a prefix before every line.
 func (w *Writer) Block(prefix string, text Span) {
-	prefix = OneLine(prefix)
+	prefix = Inline(prefix)
 	for _, line := range Wrap(text.Text, max(w.Columns-Width(prefix), 20)) {
 		w.raw(w.paint(text.Style, strings.TrimRight(prefix+line, " ")) + "\n")
 	}
@@ -152,14 +152,14 @@ func (w *Writer) Table(header []string, rows [][]Span) {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = max(widths[i], Width(OneLine(cell.Text)))
+			widths[i] = max(widths[i], Width(Inline(cell.Text)))
 		}
 	}
 	for _, row := range rows {
 		var line strings.Builder
 		used := 0
 		for i, cell := range row {
-			text := OneLine(cell.Text)
+			text := Inline(cell.Text)
 			if i == len(widths)-1 && w.Terminal {
 				text = Truncate(text, max(w.Columns-used, 12))
 			}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/ledger/input"
 )
 
 // Decode fills the struct at v from the file, by the fields' json tags. It
@@ -72,7 +73,7 @@ func (d *decoder) decode(n *node, v reflect.Value, path string) {
 		v.Set(reflect.MakeMap(v.Type()))
 		for i, key := range n.keys {
 			value := reflect.New(v.Type().Elem()).Elem()
-			d.decode(n.items[i], value, join(path, key.text))
+			d.decode(n.items[i], value, input.Path(path, key.text))
 			v.SetMapIndex(reflect.ValueOf(key.text), value)
 		}
 	default:
@@ -87,7 +88,7 @@ func (d *decoder) decodeStruct(n *node, v reflect.Value, path string) {
 	}
 	for i, key := range n.keys {
 		if field := slices.Index(names, key.text); field >= 0 {
-			d.decode(n.items[i], v.Field(field), join(path, key.text))
+			d.decode(n.items[i], v.Field(field), input.Path(path, key.text))
 		} else {
 			d.problems = append(d.problems, unknownKey(key, path, names))
 		}
@@ -139,11 +140,4 @@ func truth(text string) (value, ok bool) {
 		return false, true
 	}
 	return false, false
-}
-
-func join(path, key string) string {
-	if path == "" {
-		return key
-	}
-	return path + "." + key
 }

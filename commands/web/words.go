@@ -10,6 +10,7 @@ import (
 
 	"github.com/planledger/planledger/commands/app"
 	"github.com/planledger/planledger/commands/terminal"
+	"github.com/planledger/planledger/commands/when"
 	"github.com/planledger/planledger/ledger"
 )
 
@@ -24,7 +25,7 @@ func (s *Server) functions() template.FuncMap {
 		"number":   func(n int) string { return humanize.Comma(int64(n)) },
 		"in":       func(counts map[ledger.State]int, state ledger.State) int { return counts[state] },
 		"next":     func(i int) int { return i + 1 },
-		"ago":      relative,
+		"ago":      when.Relative,
 		"clock":    func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04:05") },
 		"atWork":   func(seen time.Time) bool { return time.Since(seen) < app.AtWorkFor },
 		"state":    func(state ledger.State) string { return title(string(state)) },
@@ -33,16 +34,9 @@ func (s *Server) functions() template.FuncMap {
 		"words":    strings.Fields,
 		"quoted":   func(text string) []string { return strings.Split(text, "`") },
 		"odd":      func(i int) bool { return i%2 == 1 },
-		"line":     terminal.OneLine,
+		"line":     terminal.Inline,
 		"linkable": linkable,
 	}
-}
-
-func relative(t time.Time) string {
-	if span, ahead := strings.CutSuffix(humanize.Time(t), " from now"); ahead {
-		return "in " + span
-	}
-	return humanize.Time(t)
 }
 
 func title(name string) string { return terminal.Capital(strings.ReplaceAll(name, "-", " ")) }

@@ -1,4 +1,5 @@
-// Package when reads times as people type them: "2h", "yesterday", a date.
+// Package when reads times as people type them, such as "2h", "yesterday" or a
+// date, and says how far from now a time is.
 package when
 
 import (

@@ -27,8 +27,8 @@ type Config struct {
 	Token string
 	// Projects are the keys of the projects that may be written.
 	Projects []string
-	// AllowHTTP accepts plain http for a host that is not loopback.
-	AllowHTTP bool
+	// AllowHTTP lists the hosts, other than loopback, that may be reached without TLS.
+	AllowHTTP []string
 	// GatewayURL stands for Atlassian's gateway, which scoped tokens need.
 	GatewayURL string
 	UserAgent  string

@@ -70,7 +70,7 @@ func (d *decoder) build(path string, params []ledger.Param, assignments []Assign
 	}
 	v := objectValue()
 	for _, s := range order {
-		v.members[s.param.Name] = d.settle(join(path, s.param.Name), s)
+		v.members[s.param.Name] = d.settle(Path(path, s.param.Name), s)
 	}
 	return v
 }
@@ -93,7 +93,7 @@ func route(params []ledger.Param, name string) (param ledger.Param, rest string,
 func (d *decoder) settle(path string, s *setting) value {
 	if len(s.parts) > 0 {
 		if len(s.whole) > 0 {
-			d.refuse(path, "is set both as a whole and as %s", join(path, s.parts[0].Name))
+			d.refuse(path, "is set both as a whole and as %s", Path(path, s.parts[0].Name))
 		}
 		if s.param.Type == ledger.ObjectParam {
 			return d.build(path, s.param.Params, s.parts)

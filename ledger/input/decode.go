@@ -120,7 +120,7 @@ func (d *decoder) readStruct(path string, v value, s *shape, dst reflect.Value) 
 		d.unknown(path, unknown, s.names())
 	}
 	for _, f := range s.fields {
-		at := join(path, f.name)
+		at := Path(path, f.name)
 		switch member, given := v.members[f.name]; {
 		case !given && f.required:
 			d.refuse(at, "is required")
@@ -140,7 +140,7 @@ func (d *decoder) unknown(path string, keys, known []string) {
 			key = `""`
 		}
 		d.Problems = append(d.Problems, ledger.Problem{
-			Code: ledger.InputInvalid, Field: join(path, key), Message: "is not a known key", Choices: known,
+			Code: ledger.InputInvalid, Field: Path(path, key), Message: "is not a known key", Choices: known,
 		})
 	}
 }
@@ -177,9 +177,9 @@ func (d *decoder) edit(path string, v value) Edit {
 	for _, key := range v.keys() {
 		switch key {
 		case addKey:
-			e.Add = d.list(join(path, key), v.members[key])
+			e.Add = d.list(Path(path, key), v.members[key])
 		case removeKey:
-			e.Remove = d.list(join(path, key), v.members[key])
+			e.Remove = d.list(Path(path, key), v.members[key])
 		default:
 			d.unknown(path, []string{key}, []string{addKey, removeKey})
 		}
@@ -208,7 +208,7 @@ func (d *decoder) textMap(path string, v value) map[string]string {
 	}
 	texts := make(map[string]string, len(v.members))
 	for _, key := range v.keys() {
-		if member := v.members[key]; d.is(join(path, key), member, text, number, boolean) {
+		if member := v.members[key]; d.is(Path(path, key), member, text, number, boolean) {
 			texts[key] = member.text
 		}
 	}

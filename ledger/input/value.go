@@ -145,7 +145,7 @@ func (p *parser) value(path string, depth int) value {
 		v := objectValue()
 		for p.next() {
 			key := p.text(path)
-			at := join(path, key)
+			at := Path(path, key)
 			if _, twice := v.members[key]; twice {
 				p.problems.Add(ledger.InputInvalid, at, "is given more than once")
 			}
@@ -206,7 +206,8 @@ func escapedRune(b []byte) rune {
 // maxPath keeps a huge key from being copied into the path of everything below it.
 const maxPath = 512
 
-func join(path, key string) string {
+// Path names a key below a path, as a refusal does: "labels.add".
+func Path(path, key string) string {
 	switch {
 	case path == "":
 		return key

@@ -24,8 +24,8 @@ type Config struct {
 	// Email is set for Cloud. Without it, Token is a Data Center bearer token.
 	Email string
 	Token string
-	// AllowHTTP accepts plain http for a host that is not loopback.
-	AllowHTTP bool
+	// AllowHTTP lists the hosts, other than loopback, that may be reached without TLS.
+	AllowHTTP []string
 	// GatewayURL stands for Atlassian's gateway. By default only Atlassian's own sites have one.
 	GatewayURL string
 	UserAgent  string
@@ -62,14 +62,11 @@ func New(cfg Config) (*Client, error) {
 		return nil, ledger.Errorf(ledger.SetupRequired, "there is no token for Jira").WithHint(hint)
 	}
 	c := &Client{cloud: email != "", settings: transport.Config{
-		Name: "Jira", Base: cfg.BaseURL, Credential: transport.Bearer(cfg.Token), Backoff: cfg.Backoff,
+		Name: "Jira", Base: cfg.BaseURL, AllowHTTP: cfg.AllowHTTP, Credential: transport.Bearer(cfg.Token), Backoff: cfg.Backoff,
 		Header: http.Header{"User-Agent": {cmp.Or(cfg.UserAgent, "planledger")}},
 	}}
 	hosted := false
 	if u, err := url.Parse(strings.TrimSpace(cfg.BaseURL)); err == nil {
-		if cfg.AllowHTTP {
-			c.settings.AllowHTTP = []string{u.Host}
-		}
 		if hosted = strings.HasSuffix(strings.ToLower(u.Hostname()), ".atlassian.net"); hosted {
 			// Cloud has no context path, and people paste the address of whatever page they are on.
 			c.settings.Base = (&url.URL{Scheme: u.Scheme, User: u.User, Host: u.Host}).String()

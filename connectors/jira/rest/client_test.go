@@ -43,7 +43,7 @@ func TestSettingsAreCheckedWithNoRemoteAsked(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	if site := newClient(t, rest.Config{BaseURL: "http://Jira.example.com/jira/", Token: "t", AllowHTTP: true}).Site(); site != "http://jira.example.com/jira" {
+	if site := newClient(t, rest.Config{BaseURL: "http://Jira.example.com/jira/", Token: "t", AllowHTTP: []string{"jira.example.com"}}).Site(); site != "http://jira.example.com/jira" {
 		t.Errorf("the site is %s", site)
 	}
 }
