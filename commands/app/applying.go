@@ -4,12 +4,8 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"math"
 	"path/filepath"
-	"slices"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/ledger/applier"
@@ -120,100 +116,4 @@ func (a *App) applyByQueue(ctx context.Context, id ledger.ID, o ApplyOptions) *P
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(o.Timeout, DefaultWait))
 	defer cancel()
 	return a.await(ctx, id, o.Progress)
-}
-
-// looksAtOnce bounds the uncertain plans that are looked for side by side.
-const looksAtOnce = 8
-
-// Reconcile looks for the writes of uncertain plans: these, those of these sets
-// or, with no id, all. It sends no write.
-func (a *App) Reconcile(ctx context.Context, typed []string) Result {
-	ap, err := a.ownApplier()
-	if err != nil {
-		return Failure(err)
-	}
-	if len(typed) > 0 {
-		return each(typed, true, func(id ledger.ID) *Plan {
-			plans, err := a.reconcile(ctx, ap, id)
-			if err != nil {
-				return a.after(ctx, id, err)
-			}
-			return a.judged(ctx, id, plans.outcome)
-		})
-	}
-	plans, err := a.reconcile(ctx, ap, "")
-	if err != nil {
-		return Failure(err)
-	}
-	views := make([]*Plan, len(plans.ids))
-	for i, id := range plans.ids {
-		views[i] = a.judged(ctx, id, plans.outcome)
-	}
-	return together(views, true)
-}
-
-// looks are the plans that were looked for, and why any look failed.
-type looks struct {
-	ids    []ledger.ID
-	faults []error
-}
-
-func (a *App) reconcile(ctx context.Context, ap *applier.Applier, within ledger.ID) (looks, error) {
-	filter := projections.Filter{Plan: within, States: []ledger.State{ledger.Uncertain}}
-	page, err := projections.Client{Ledger: ap.Ledger}.List(ctx, projections.ListQuery{Filter: filter, Limit: math.MaxInt32})
-	if err != nil {
-		return looks{}, err
-	}
-	l := looks{faults: make([]error, len(page.Plans))}
-	var g errgroup.Group
-	g.SetLimit(looksAtOnce)
-	for i, item := range page.Plans {
-		l.ids = append(l.ids, item.Record.ID)
-		g.Go(func() error {
-			_, l.faults[i] = ap.Reconcile(ctx, item.Record.ID)
-			return nil
-		})
-	}
-	return l, g.Wait()
-}
-
-// outcome keeps a failed look's own code away from the caller: it would say
-// that nothing was written.
-func (l looks) outcome(r *ledger.Record) error {
-	i := slices.Index(l.ids, r.ID)
-	switch {
-	case r.State == ledger.Claimed:
-		return applier.MayYetHappen(r.ID, "it is still claimed")
-	case r.State == ledger.Planned && r.Automatic:
-		return applier.MayYetHappen(r.ID, "it retries plan "+string(r.RetryOf)+", which wrote nothing")
-	case r.State == ledger.Uncertain && i >= 0 && l.faults[i] != nil:
-		cause := Failure(l.faults[i]).Error
-		return ledger.Errorf(ledger.WriteUncertain, "plan %s is still uncertain, since the look failed: %s", r.ID, cause.Message).
-			WithHint("Do not repeat the write. %s", cause.Hint).WithDetails(ledger.Details{PlanID: r.ID, Status: r.State})
-	case r.State == ledger.Uncertain, r.State == ledger.Failed, r.State == ledger.Applied:
-		return applier.Outcome(r)
-	}
-	return nil
-}
-
-// Verdict is a person's word on an uncertain plan.
-type Verdict struct {
-	Applied bool
-	// Key names what an applied create made.
-	Key  string
-	Note string
-}
-
-// Resolve records a verdict. It takes a person.
-func (a *App) Resolve(ctx context.Context, typed string, v Verdict) Result {
-	if err := a.refuseSecrets(ledger.MustJSON(v)); err != nil {
-		return Failure(err)
-	}
-	return each([]string{typed}, false, func(id ledger.ID) *Plan {
-		ap, err := a.ownApplier()
-		if err == nil {
-			_, err = ap.Resolve(ctx, id, v.Applied, v.Key, v.Note)
-		}
-		return a.after(ctx, id, a.explainNoPerson(err))
-	})
 }

@@ -1,0 +1,66 @@
+package app
+
+import (
+	"context"
+	"time"
+
+	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/projections"
+)
+
+// Show gives a plan or a change set, with its events.
+func (a *App) Show(ctx context.Context, typed string) Result {
+	id, err := ledger.ParseID(typed)
+	if err != nil {
+		return Failure(err)
+	}
+	detail, err := a.detail(ctx, id)
+	if err != nil {
+		return Failure(err)
+	}
+	p := DetailOf(detail)
+	p.Events = detail.Events
+	return Result{Plan: p}
+}
+
+func (a *App) detail(ctx context.Context, id ledger.ID) (projections.Detail, error) {
+	views, err := a.Views()
+	if err != nil {
+		return projections.Detail{}, err
+	}
+	return views.Show(ctx, id)
+}
+
+// lastLook bounds the look that tells an interrupted caller where things stand.
+const lastLook = 30 * time.Second
+
+// lookLast reads a plan as it stands after a call, even one that was interrupted.
+func (a *App) lookLast(ctx context.Context, id ledger.ID) (projections.Detail, error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastLook)
+	defer cancel()
+	return a.detail(ctx, id)
+}
+
+func (a *App) view(ctx context.Context, id ledger.ID) (*Plan, error) {
+	detail, err := a.lookLast(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return DetailOf(detail), nil
+}
+
+// after is the view of a plan beside what a call on it met.
+func (a *App) after(ctx context.Context, id ledger.ID, met error) *Plan {
+	p := &Plan{PlanID: id, Next: command("show", id)}
+	switch ledger.CodeOf(met) {
+	case ledger.PlanNotFound:
+		p.Next = ""
+	case ledger.LedgerUnavailable, ledger.LedgerDamaged, ledger.SandboxBlocked:
+	default:
+		if whole, err := a.view(ctx, id); err == nil {
+			p = whole
+		}
+	}
+	p.Error = Failure(met).Error
+	return p
+}
