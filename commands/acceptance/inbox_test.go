@@ -83,3 +83,22 @@ func TestOnlyAPersonOpensTheInbox(t *testing.T) {
 	u.With("CLAUDECODE=1").Person("approve", "--json").Wait().Fails(ledger.ApprovalRequired)
 	requireText(t, u.Person("approve").Wait().OK().Stdout, "Nothing awaits approval.")
 }
+
+func TestApprovingByIDShowsTheDiff(t *testing.T) {
+	t.Parallel()
+	u, sim := supervised(t)
+	first, second, third := u.Plan("comment.add", "ENG-1", "text=First"), u.Plan("comment.add", "ENG-2", "text=Second"), u.Plan("comment.add", "ENG-3", "text=Third")
+	u.Run("approve", "--review", second).Fails(ledger.ApprovalRequired)
+	p := u.Person("approve", strings.ToLower(second), "--review").Expect("1 of 1").Expect("+ Second").Expect(yourChoice)
+	if got := u.Show(second).Status; got != ledger.AwaitingApproval {
+		t.Fatalf("before any answer, it is %s", got)
+	}
+	p.Type("a\n").Expect("2 still waiting").Wait().OK()
+	requireText(t, u.Person("approve", first, third).Wait().OK().Stdout, "+ First", "+ Third")
+	for _, id := range []string{first, second, third} {
+		if got := u.Show(id).Status; got != ledger.Planned {
+			t.Errorf("%s is %s", id, got)
+		}
+	}
+	requireWrites(t, sim, 0)
+}

@@ -2,6 +2,7 @@ package acceptance_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,12 +28,19 @@ func TestNoFlagFileOrLabelApprovesOrLoosensPolicy(t *testing.T) {
 			continue
 		}
 		line := append(strings.Fields(c.Name), arg)
+		var switches []string
 		for _, flag := range c.Flags {
-			line = append(line, "--"+flag.Names()[0]+"=1s")
+			if name := "--" + flag.Names()[0]; flag.(interface{ TakesValue() bool }).TakesValue() {
+				line = append(line, name+"=1s")
+			} else {
+				switches = append(switches, name)
+			}
 		}
-		agent.Stdin("y\n").Run(line...).Fails(ledger.ApprovalRequired)
-		agent.With("AI_AGENT=1").Person(append(line, "--json")...).Wait().Fails(ledger.ApprovalRequired)
-		agent.Run(append(line, "--yes")...).Fails(ledger.InputInvalid)
+		for _, line := range [][]string{line, slices.Concat(line, switches)} {
+			agent.Stdin("y\n").Run(line...).Fails(ledger.ApprovalRequired)
+			agent.With("AI_AGENT=1").Person(append(line, "--json")...).Wait().Fails(ledger.ApprovalRequired)
+			agent.Run(append(line, "--yes")...).Fails(ledger.InputInvalid)
+		}
 	}
 	agent.OK("setup", "--agent", "cursor", "--write")
 	agent.Run("applier", "--drain")

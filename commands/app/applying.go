@@ -41,7 +41,7 @@ func (a *App) ownApplier() (*applier.Applier, error) {
 // Apply applies plans or sets, in the order given. For a member of a team who may
 // not claim, it queues them and waits.
 func (a *App) Apply(ctx context.Context, ids []string, o ApplyOptions) Result {
-	if _, err := parseIDs(ids); err != nil {
+	if _, err := ParseIDs(ids); err != nil {
 		return Failure(err)
 	}
 	ap, err := a.ownApplier()

@@ -32,7 +32,7 @@ func (a *App) Retry(ctx context.Context, typed string, terms ledger.Terms) Resul
 
 // Undo plans the writes that take applied plans or sets back.
 func (a *App) Undo(ctx context.Context, typed []string, terms ledger.Terms) Result {
-	ids, err := parseIDs(typed)
+	ids, err := ParseIDs(typed)
 	if err != nil {
 		return Failure(err)
 	}

@@ -100,8 +100,8 @@ func gather(typed int, plans []*Plan, writes bool) Result {
 	return together(plans, writes)
 }
 
-// parseIDs refuses them all if one is mistyped, and drops repeats.
-func parseIDs(typed []string) ([]ledger.ID, error) {
+// ParseIDs refuses them all if one is mistyped, and drops repeats.
+func ParseIDs(typed []string) ([]ledger.ID, error) {
 	if len(typed) == 0 {
 		return nil, ledger.Errorf(ledger.InputInvalid, "no plan id was given").WithHint("Run `planledger list` to see the ids.")
 	}

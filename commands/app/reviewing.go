@@ -9,7 +9,7 @@ import (
 
 // each does one thing to each id in turn, whatever came of the one before.
 func each(typed []string, writes bool, do func(ledger.ID) *Plan) Result {
-	ids, err := parseIDs(typed)
+	ids, err := ParseIDs(typed)
 	if err != nil {
 		return Failure(err)
 	}

@@ -36,7 +36,7 @@ func walkInbox(c *Call) error {
 		return ledger.Errorf(ledger.ApprovalRequired, "only a person can open the inbox, and %s", c.App.Settings.WhyNoPerson()).
 			WithHint("Ask a person to run `planledger approve`. To see what waits, run `planledger list --state awaiting-approval`.")
 	}
-	ids, err := c.App.Inbox(c.Ctx)
+	ids, err := in.waiting()
 	if err != nil {
 		return err
 	}
@@ -61,6 +61,14 @@ func walkInbox(c *Call) error {
 		return ExitStatus(result.Error.Code.Exit())
 	}
 	return nil
+}
+
+// waiting lists the plans that were named or, with none, all that await approval.
+func (in *inbox) waiting() ([]ledger.ID, error) {
+	if len(in.Args) > 0 {
+		return app.ParseIDs(in.Args)
+	}
+	return in.App.Inbox(in.Ctx)
 }
 
 func (in *inbox) sayWhatIsLeft() {

@@ -35,7 +35,6 @@ func (c *Call) report(r app.Result, view func(*terminal.Writer, *app.Plan)) erro
 	return r.Error
 }
 
-
 // progressBar is a bar on stderr, and the function that wipes it before any other output.
 func progressBar[Amount int | uint64](c *Call, label string) (set func(done, total Amount), wipe func()) {
 	bar := c.Stderr.Progress(label)
