@@ -93,5 +93,8 @@ func (a *App) planWith(ctx context.Context, terms ledger.Terms, plan func(*plann
 			p.Notes = append(p.Notes, note)
 		}
 	}
+	if why := a.Settings.SoloByAccident(); why != "" {
+		p.Warnings = append(slices.Clip(p.Warnings), why+".")
+	}
 	return Result{Plan: p}
 }

@@ -21,6 +21,7 @@ func writePlan(w *terminal.Writer, p *app.Plan) {
 			writeStep(w, i+1, step, p.Status)
 		}
 		w.Printf("\n")
+		writeBody(w, "", p)
 		writeLeft(w, p)
 	} else if len(p.Before)+len(p.IntendedAfter)+len(p.Warnings) > 0 {
 		writeBody(w, "  ", p)

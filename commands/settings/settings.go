@@ -158,6 +158,18 @@ func (s *Settings) Team() (string, error) {
 	return Load(Process{Environ: s.process.Environ, Dir: home}).absolute(config.Team), nil
 }
 
+// SoloByAccident says why the solo ledger may not be the one that was meant, or
+// is "". An empty variable counts as unset, and a script's slip looks the same.
+func (s *Settings) SoloByAccident() string {
+	if _, set := s.env[TeamVar]; !set || s.Getenv(TeamVar) != "" {
+		return ""
+	}
+	if config, err := s.Config(); err != nil || config.Team != "" || config.Sandbox {
+		return ""
+	}
+	return TeamVar + " is set but empty, so this is the solo ledger: no team's policy, appliers or earlier plans count here"
+}
+
 // Agent names a variable that shows an agent or CI at work, or is "".
 func (s *Settings) Agent() string {
 	for _, name := range slices.Sorted(maps.Keys(s.env)) {

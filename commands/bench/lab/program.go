@@ -136,7 +136,9 @@ func NewHome(path string) (Home, error) {
 	dir, err := os.MkdirTemp("", "planledger-bench-")
 	p := Program{Path: path}
 	for _, name := range settings.Variables() {
-		p.Env = append(p.Env, name+"=")
+		if os.Getenv(name) != "" {
+			p.Env = append(p.Env, name+"=")
+		}
 	}
 	return Home{Program: p.With(settings.HomeVar+"="+dir, settings.KeychainVar+"=off"), Dir: dir}, err
 }
