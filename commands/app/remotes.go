@@ -14,6 +14,11 @@ type remotes struct {
 	jiraReader lazy[*reads.Reader]
 }
 
+func (r *remotes) close() {
+	r.jira.close(func(c *jira.Connector) { c.Client().Close() })
+	r.ado.close((*azuredevops.Service).Close)
+}
+
 func (a *App) builtIn() ledger.Drivers {
 	return ledger.Drivers{
 		{Name: jira.Name, Operations: jira.Operations(), Open: func() (ledger.Connector, error) { return a.Jira() }},

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/planledger/planledger/commands/app"
+	"github.com/planledger/planledger/commands/audit"
 	"github.com/planledger/planledger/commands/cluster"
 	"github.com/planledger/planledger/commands/settings"
 	"github.com/planledger/planledger/ledger"
@@ -84,7 +85,7 @@ func (t *teamLedger) restart(ctx context.Context) error {
 		return err
 	}
 	t.killAll()
-	checkpoint := fmt.Sprintf("%d:%s", info.Head.Seq, info.Head.Hash)
+	checkpoint := audit.FormatHead(info.Head)
 	for _, n := range t.Nodes {
 		if out, err := exec.CommandContext(ctx, t.program, "audit", "verify", n.Folder, "--checkpoint", checkpoint).CombinedOutput(); err != nil {
 			return fmt.Errorf("audit verify %s: %w: %s", n.Folder, err, out)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/planledger/planledger/connectors/azuredevops/redact"
 	"github.com/planledger/planledger/connectors/azuredevops/rest"
+	"github.com/planledger/planledger/connectors/transport"
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/ledger/input"
 )
@@ -212,9 +213,7 @@ func (s *Service) Check(ctx context.Context, a *ledger.Attempt) (ledger.Observat
 func (s *Service) Send(ctx context.Context, a *ledger.Attempt) (ledger.JSON, error) {
 	w, err := load(a.Plan.Basis)
 	if err != nil {
-		unsent := ledger.AsError(err)
-		unsent.Unwritten = true
-		return nil, unsent
+		return nil, transport.Unwritten(err)
 	}
 	reply, err := s.client.Write(ctx, w.request(a.Marker), a.Deadline)
 	if err == nil && a.Plan.Facts.Creates && runIDOf(reply) <= 0 {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/planledger/planledger/connectors/jira/rest"
+	"github.com/planledger/planledger/connectors/transport"
 	"github.com/planledger/planledger/ledger"
 )
 
@@ -104,9 +105,7 @@ func (c *Connector) Send(ctx context.Context, a *ledger.Attempt) (ledger.JSON, e
 		err = s.derive(a.Scope.Fields)
 	}
 	if err != nil {
-		failure := ledger.AsError(err)
-		failure.Unwritten = true
-		return nil, failure
+		return nil, transport.Unwritten(err)
 	}
 	reply, err := c.client.Write(ctx, s.Request, issueOf(a), a.Deadline)
 	if err == nil && s.Facts.Creates && createdBy(reply) == nil {

@@ -23,14 +23,14 @@ var (
 func (c *Client) Write(ctx context.Context, req Request, deadline ledger.Deadline) (*Response, error) {
 	to, err := c.destination(&req)
 	if err != nil {
-		return nil, unwritten(err)
+		return nil, Unwritten(err)
 	}
 	if !c.SameOrigin(to.url) || req.Method == "" || req.Method == http.MethodGet {
-		return nil, unwritten(c.badAddress(to.url.String()))
+		return nil, Unwritten(c.badAddress(to.url.String()))
 	}
 	turn, err := c.turn(ctx, req.Key)
 	if err != nil {
-		return nil, unwritten(err)
+		return nil, Unwritten(err)
 	}
 
 	x := c.begin(ctx, &req, to, turn.at)
@@ -53,7 +53,8 @@ func (c *Client) Write(ctx context.Context, req Request, deadline ledger.Deadlin
 	return &Response{Status: resp.StatusCode, Header: resp.Header, Body: body, Cut: err != nil}, nil
 }
 
-func unwritten(err error) error {
+// Unwritten marks the failure of a write that certainly was not sent.
+func Unwritten(err error) error {
 	e := ledger.AsError(err)
 	e.Unwritten = true
 	return e

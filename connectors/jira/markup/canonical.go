@@ -38,9 +38,6 @@ func EqualADF(a, b json.RawMessage) bool {
 // CanonicalWiki gives a form of a text that is the same before and after Jira stores it.
 func CanonicalWiki(text string) string { return strings.TrimSpace(unixLines(text)) }
 
-// EqualWiki says whether two texts have the same canonical form.
-func EqualWiki(a, b string) bool { return CanonicalWiki(a) == CanonicalWiki(b) }
-
 func canonicalNodes(nodes []*node) (_ []*node, err error) {
 	for _, n := range nodes {
 		if err = canonicalAttrs(n); err != nil {

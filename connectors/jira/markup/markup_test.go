@@ -142,7 +142,7 @@ func TestEqualityIgnoresOnlyWhatJiraChanges(t *testing.T) {
 			t.Errorf("the change %q went unseen", change)
 		}
 	}
-	if !EqualWiki("a\nb", "a\r\nb\r\n") || EqualWiki("a\nb", "a b") {
+	if lines := CanonicalWiki("a\nb"); lines != CanonicalWiki("a\r\nb\r\n") || lines == CanonicalWiki("a b") {
 		t.Error("wiki equality is wrong")
 	}
 }

@@ -139,15 +139,6 @@ func (s *Site) Link(from, linkTypeName, to string) int {
 	return l.id
 }
 
-// Unlink removes a link.
-func (s *Site) Unlink(id int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	l := must(s.links[id], "link", itoa(id))
-	s.detach(l, s.colleague())
-	s.recordOutside(l.inward, LinkDelete, itoa(id))
-}
-
 // Attach lists a file on an issue. The site keeps no content.
 func (s *Site) Attach(idOrKey, name string, size int) {
 	s.mu.Lock()
