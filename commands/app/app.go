@@ -36,7 +36,7 @@ func New(s *settings.Settings, extra ...ledger.Driver) *App {
 func (a *App) Close() {
 	a.applier.close(func(ap *applier.Applier) { ap.Close() })
 	a.client.close((*client.Client).Close)
-	a.remotes.close()
+	a.closeRemotes()
 }
 
 // lazy is a thing that is opened once. A failure is not kept, so a server that

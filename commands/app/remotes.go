@@ -14,7 +14,7 @@ type remotes struct {
 	jiraReader lazy[*reads.Reader]
 }
 
-func (r *remotes) close() {
+func (r *remotes) closeRemotes() {
 	r.jira.close(func(c *jira.Connector) { c.Client().Close() })
 	r.ado.close((*azuredevops.Service).Close)
 }
