@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"sync"
 	"time"
 
 	"github.com/planledger/planledger/ledger"
@@ -22,15 +21,10 @@ type producer struct {
 	planner planner.Planner
 }
 
-// queue makes one durable job, with a target and a text of its own.
-func (p producer) queue(ctx context.Context, n int) (ledger.ID, error) {
+// numbered is a job with a target and a text of its own.
+func numbered(n int) ledger.Intent {
 	name := fmt.Sprintf("%d-%d", os.Getpid(), n)
-	intent := ledger.Intent{Operation: operation, Key: name, Input: ledger.MustJSON(job{"The build passed: job " + name})}
-	result, err := p.planner.Plan(ctx, intent, ledger.Terms{Queue: true})
-	if err != nil {
-		return "", err
-	}
-	return result.Record.ID, nil
+	return ledger.Intent{Operation: operation, Key: name, Input: ledger.MustJSON(job{"The build passed: job " + name})}
 }
 
 // load queues jobs a batch at a time, and stops the clock when the projections
@@ -54,30 +48,16 @@ func (p producer) load(ctx context.Context, jobs, batch int) ([]float64, error) 
 	}
 }
 
-// queueAll plans a batch's jobs side by side, so that they travel together, and
-// waits for them all before it begins the next.
+// queueAll plans each batch as a change set, as `planledger plan --queue` does: all
+// of its jobs are stored, or none, before the next begins.
 func (p producer) queueAll(ctx context.Context, jobs, batch int) error {
-	numbers, results := make(chan int, batch), make(chan error, batch)
-	var planners sync.WaitGroup
-	defer planners.Wait()
-	defer close(numbers)
-	for range batch {
-		planners.Go(func() {
-			for n := range numbers {
-				_, err := p.queue(ctx, n)
-				results <- err
-			}
-		})
-	}
 	for first := 0; first < jobs; first += batch {
-		size := min(batch, jobs-first)
-		for i := range size {
-			numbers <- first + i
+		steps := make([]ledger.Step, min(batch, jobs-first))
+		for i := range steps {
+			steps[i].Intent = numbered(first + i)
 		}
-		for range size {
-			if err := <-results; err != nil {
-				return err
-			}
+		if _, err := p.planner.PlanSet(ctx, steps, ledger.Terms{Queue: true}); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -100,10 +80,11 @@ func (p producer) latency(ctx context.Context, jobs int) ([]float64, error) {
 	for n := range times {
 		time.Sleep(idleGap)
 		began := time.Now()
-		id, err := p.queue(ctx, n)
+		queued, err := p.planner.Plan(ctx, numbered(n), ledger.Terms{Queue: true})
 		if err != nil {
 			return nil, err
 		}
+		id := queued.Record.ID
 		if r, err := p.planner.Ledger.Await(ctx, id); err != nil || r.State != ledger.Applied {
 			return nil, errors.Join(fmt.Errorf("plan %s was not applied", id), err)
 		}
