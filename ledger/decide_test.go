@@ -249,6 +249,19 @@ func TestApproval(t *testing.T) {
 	w.run(id, landed)
 }
 
+func TestATeamApprovesNoPlanThatASoloLedgerMade(t *testing.T) {
+	w := newWorld(t)
+	w.policy(ledger.Policy{Rules: []ledger.Rule{{Effect: ledger.Approve}}})
+	imported := w.plan(write("1", "summary", "a"), ledger.Terms{})
+	// The solo ledger's user is now a member under another name.
+	renamed := member("ana-at-work", ledger.Roles()...)
+	w.refused(ledger.Forbidden, renamed, w.approval(imported))
+
+	bo := member("bo", ledger.PlannerRole)
+	w.must(renamed, ledger.Command{AddMember: &ledger.Member{Name: bo.Name, Roles: bo.Roles, Key: "key"}})
+	w.must(renamed, w.approval(w.must(bo, w.create(write("2", "summary", "a"), ledger.Terms{})).ID))
+}
+
 func TestPolicyIsJudgedAgainAtTheClaim(t *testing.T) {
 	w := newWorld(t)
 	held, denied := w.plan(write("1", "status", "a"), ledger.Terms{}), w.plan(write("2", "comment", "a"), ledger.Terms{})

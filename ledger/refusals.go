@@ -12,6 +12,15 @@ func NoSuchPlan(id ID) *Error {
 		WithDetails(Details{PlanID: id})
 }
 
+// In makes the error of a missing plan say which ledger it was looked for in,
+// and returns e.
+func (e *Error) In(ledger string) *Error {
+	if e.Code == PlanNotFound {
+		e.Message += " in the ledger at " + ledger
+	}
+	return e
+}
+
 // PersonRequired is the refusal of something that only a person may do.
 func PersonRequired(action string, id ID) *Error {
 	return Errorf(ApprovalRequired, "only a person at a terminal may %s", action).
@@ -25,7 +34,7 @@ func (r *Record) Standing() *Error {
 	switch r.State {
 	case AwaitingApproval:
 		e = Errorf(ApprovalRequired, "plan %s needs a person's approval (%s)", r.ID, r.Rule).
-			WithHint("Ask a person to run `planledger approve %s`.", r.ID)
+			WithHint("Ask a person to run `planledger approve %s --review`.", r.ID)
 	case Claimed:
 		e = Errorf(PlanClaimed, "plan %s is being applied by another process", r.ID).
 			WithHint("Do not plan it again. Run `planledger wait %s`.", r.ID)
