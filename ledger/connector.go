@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"slices"
 	"time"
 )
 
@@ -145,15 +146,7 @@ type Marker struct {
 // Owns reports whether a marker read from the remote is this attempt's: the
 // plan's own, a forerunner's, or its key's.
 func (a *Attempt) Owns(m Marker) bool {
-	if m.PlanID == a.Marker.PlanID || (m.Key != "" && m.Key == a.Marker.Key) {
-		return true
-	}
-	for _, id := range a.Forerunners {
-		if m.PlanID == id {
-			return true
-		}
-	}
-	return false
+	return m.PlanID == a.Marker.PlanID || (m.Key != "" && m.Key == a.Marker.Key) || slices.Contains(a.Forerunners, m.PlanID)
 }
 
 // Deadline is a moment by two clocks, since the monotonic one stops while a

@@ -154,7 +154,7 @@ func (l *Ledger) ByKey(key, asked string) (r *Record, live bool, err *Error) {
 	if r == nil {
 		return nil, false, nil
 	}
-	r = l.Latest(l.known(r.first()))
+	r = l.Latest(l.known(r.First()))
 	if r.Asked != asked {
 		return nil, false, Errorf(Duplicate, "the idempotency key %q was used for another write, plan %s", key, r.ID).
 			WithHint("Give each write a key of its own.").WithDetails(Details{PlanID: r.ID, Status: r.State})
@@ -234,13 +234,7 @@ func (d *decider) judgeNew(p *Plan, o *Origin, actor string) *Error {
 	if ruling.Effect == Deny {
 		return Denied(ruling)
 	}
-	// A set that could not finish under a cap is not begun. A queued one can
-	// wait for the period to pass.
-	writes := 1
-	if o.Step != nil && o.RetryOf == "" && !o.Queued {
-		writes = o.Step.Size
-	}
-	if err := d.summary.Policy.OverCap(d.summary.Spent, actor, writes, d.now); err != nil {
+	if err := d.summary.Policy.OverCap(d.summary.Spent, actor, o.Writes(), d.now); err != nil {
 		return err
 	}
 	if ruling.Effect == Approve {

@@ -85,10 +85,10 @@ func (ds Drivers) For(p *Plan) (Connector, error) {
 		}
 		if c.Site() != p.Site {
 			return nil, Errorf(ScopeViolation, "the plan is for %s, but this process is set up for %s", p.Site, c.Site()).
-				WithHint("Apply it where %s is set up.", p.Site)
+				WithHint("Run the command where %s is set up.", p.Site)
 		}
 		return c, nil
 	}
 	return nil, Errorf(OperationNotAllowed, "this program has no connector %q", p.Connector).
-		WithHint("Apply the plan with the program that made it.")
+		WithHint("Use the program that made the plan.")
 }

@@ -3,6 +3,7 @@ package ledger
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -69,10 +70,8 @@ func CodesByExit() [][]Code {
 // Exit is the process's exit status for this code.
 func (c Code) Exit() int {
 	for status, codes := range CodesByExit() {
-		for _, code := range codes {
-			if code == c {
-				return status
-			}
+		if slices.Contains(codes, c) {
+			return status
 		}
 	}
 	return 1

@@ -119,6 +119,23 @@ type Origin struct {
 	NotBefore *time.Time `json:"notBefore,omitempty"`
 }
 
+// FirstState is the state that a plan is born in.
+func (o *Origin) FirstState() State {
+	if o.Rule != "" && o.Approval == nil {
+		return AwaitingApproval
+	}
+	return Planned
+}
+
+// Writes is how much room under a cap a new plan needs. A set that could not
+// finish under a cap is not begun. A queued one can wait for the period to pass.
+func (o *Origin) Writes() int {
+	if o.Step != nil && o.RetryOf == "" && !o.Queued {
+		return o.Step.Size
+	}
+	return 1
+}
+
 // SetStep is a plan's place in a change set.
 type SetStep struct {
 	SetID ID `json:"setId"`

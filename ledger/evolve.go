@@ -152,10 +152,7 @@ func (l *Ledger) evolveBirth(e Entry) bool {
 	r.Site, r.Operation, r.Targets, r.Facts = p.Site, p.Operation, p.Targets, p.Facts
 	r.Fingerprint = p.Fingerprint(r.Step.needs())
 	r.Inert = r.Step != nil && r.RetryOf == ""
-	r.State = Planned
-	if r.Rule != "" && r.Approval == nil {
-		r.State = AwaitingApproval
-	}
+	r.State = r.FirstState()
 	l.bodies[r.ID] = p
 	l.bodyBytes += r.Size
 	l.put(r.compact())

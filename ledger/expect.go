@@ -94,7 +94,7 @@ func (l *Ledger) begun(r *Record) bool {
 		if !kept {
 			step := l.Latest(l.known(id))
 			begun = step.Step != nil && l.begun(step)
-			l.begunAt[step.first()] = begun
+			l.begunAt[step.First()] = begun
 		}
 		return begun
 	})

@@ -221,7 +221,7 @@ func (l *Ledger) hold(r *Record) {
 			l.byKey[r.IdempotencyKey] = r.ID
 		}
 	}
-	if _, relied := l.begunAt[r.first()]; relied {
+	if _, relied := l.begunAt[r.First()]; relied {
 		clear(l.begunAt)
 	}
 	if r.hasHeld() {

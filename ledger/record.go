@@ -104,6 +104,10 @@ func (r *Record) Seq() uint64 { return r.Events[0] }
 // LastSeq is the position of the plan's newest event.
 func (r *Record) LastSeq() uint64 { return r.Events[len(r.Events)-1] }
 
+// InQueue reports whether the plan is one for appliers to take, now or once
+// nothing is in its way.
+func (r *Record) InQueue() bool { return r.Queued && r.State == Planned && !r.Inert }
+
 // Touches lists the ids of the real targets that the plan writes or made.
 func (r *Record) Touches() []string {
 	ids := r.holds()

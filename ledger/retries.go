@@ -23,10 +23,13 @@ func (r *Record) Outranks(retry *Record) bool {
 
 // Latest gives the plan that stands for r and its retries: the newest, unless an
 // older one outranks it.
-func (l *Ledger) Latest(r *Record) *Record {
+func (l *Ledger) Latest(r *Record) *Record { return r.Latest(l.known) }
+
+// Latest is [Ledger.Latest] for whoever has another way to find a plan.
+func (r *Record) Latest(find func(ID) *Record) *Record {
 	latest := r
 	for r != nil && r.Successor != "" {
-		if r = l.known(r.Successor); !latest.Outranks(r) {
+		if r = find(r.Successor); r != nil && !latest.Outranks(r) {
 			latest = r
 		}
 	}
@@ -46,8 +49,8 @@ func (l *Ledger) Continued(r *Record) *Record {
 	return r
 }
 
-// first is the id of the plan that began r's line of retries.
-func (r *Record) first() ID {
+// First is the id of the plan that began r's line of retries.
+func (r *Record) First() ID {
 	if len(r.Forerunners) > 0 {
 		return r.Forerunners[0]
 	}

@@ -101,20 +101,15 @@ func (v *view) steps(q stepsQuery) ([]ledger.JSON, error) {
 }
 
 // newestTry follows a plan to the retry that stands for it.
-func (v *view) newestTry(id ledger.ID) (latest *ledger.Record, _ error) {
-	for id != "" {
-		r, err := v.record(id)
-		switch {
-		case err != nil:
-			return nil, err
-		case r == nil:
-			return nil, fmt.Errorf("plan %s is missing", id)
-		case latest == nil || !latest.Outranks(r):
-			latest = r
+func (v *view) newestTry(id ledger.ID) (_ *ledger.Record, err error) {
+	find := func(id ledger.ID) (r *ledger.Record) {
+		if r, err = v.record(id); r == nil && err == nil {
+			err = fmt.Errorf("plan %s is missing", id)
 		}
-		id = r.Successor
+		return r
 	}
-	return latest, nil
+	latest := find(id).Latest(find)
+	return latest, err
 }
 
 // batch gathers the items of a reply, each as the JSON of an [Item].

@@ -2,8 +2,6 @@ package projections
 
 import (
 	"context"
-	"math"
-	"strings"
 
 	"github.com/planledger/planledger/ledger"
 )
@@ -11,6 +9,8 @@ import (
 // Querier carries a query to a host's [Store.Answer].
 type Querier interface {
 	Query(ctx context.Context, kind string, request []byte) ([]byte, error)
+	// Name tells people which ledger this is.
+	Name() string
 }
 
 // Client asks a host's projections. It joins replies that came in parts.
@@ -31,7 +31,7 @@ func (c Client) Show(ctx context.Context, id ledger.ID) (Detail, error) {
 	case err != nil:
 		return Detail{}, err
 	case d.Record == nil:
-		return Detail{}, c.notFound(id)
+		return Detail{}, ledger.NoSuchPlan(id).In(c.Ledger.Name())
 	case d.Record.Set == nil:
 		d.Plan = d.Events[0].Plan
 		return d, nil
@@ -51,16 +51,6 @@ func (c Client) Show(ctx context.Context, id ledger.ID) (Detail, error) {
 	return d, nil
 }
 
-func (c Client) notFound(id ledger.ID) error {
-	name := "this ledger"
-	if named, ok := c.Ledger.(interface{ Name() string }); ok {
-		name = named.Name()
-	}
-	return ledger.Errorf(ledger.PlanNotFound, "there is no plan %s in %s", id, name).
-		WithHint("Run `planledger list` to see the ids. A plan stays in the ledger that made it.").
-		WithDetails(ledger.Details{PlanID: id})
-}
-
 // List gives a page of plans, newest first.
 func (c Client) List(ctx context.Context, q ListQuery) (Page, error) {
 	if q.Limit <= 0 {
@@ -78,21 +68,6 @@ func (c Client) List(ctx context.Context, q ListQuery) (Page, error) {
 			return page, nil
 		}
 	}
-}
-
-// Applied gives every applied plan that wrote or made a target, newest first.
-func (c Client) Applied(ctx context.Context, site, targetID string) ([]Item, error) {
-	page, err := c.List(ctx, ListQuery{
-		Filter: Filter{Target: targetID, States: []ledger.State{ledger.Applied}},
-		Limit:  math.MaxInt32,
-	})
-	var items []Item
-	for _, item := range page.Plans {
-		if strings.EqualFold(item.Record.Site, site) {
-			items = append(items, item)
-		}
-	}
-	return items, err
 }
 
 // Log calls each with the exact bytes of every matching event, which it may

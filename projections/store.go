@@ -81,7 +81,7 @@ type standing struct {
 
 func standingOf(r *ledger.Record, sum uint64) standing {
 	s := standing{state: stateCode(r.State), sum: sum}
-	if r.State == ledger.Planned && r.Queued && !r.Inert {
+	if r.InQueue() {
 		s.waiting = r.Updated.UnixNano()
 	}
 	return s

@@ -93,11 +93,7 @@ func (p *poster) postEvent(e *ledger.Event) {
 		p.add(byActor.named(e.Label), e.Seq, plan)
 	}
 	if e.Type == ledger.PlanCreatedEvent && e.Origin != nil {
-		state := ledger.Planned
-		if e.Origin.Rule != "" && e.Origin.Approval == nil {
-			state = ledger.AwaitingApproval
-		}
-		p.add(byState.of(string(state)), e.Seq, plan)
+		p.add(byState.of(string(e.Origin.FirstState())), e.Seq, plan)
 	}
 	if d := e.Denial; d != nil {
 		p.add(byOperation.named(d.Operation), e.Seq, 0)

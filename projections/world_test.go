@@ -38,6 +38,8 @@ func newWorld(t testing.TB, seed byte) *world {
 	return w
 }
 
+func (*world) Name() string { return "the test's home" }
+
 func (w *world) Query(ctx context.Context, kind string, request []byte) ([]byte, error) {
 	reply, err := w.store.Answer(ctx, kind, request)
 	if len(reply) > 8<<20 {

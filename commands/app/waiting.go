@@ -101,7 +101,7 @@ func awaitSteps(ctx context.Context, l *client.Client, set ledger.ID, progress f
 		if err != nil {
 			return
 		}
-		reached[append(slices.Clip(r.Forerunners), r.ID)[0]] = r.State
+		reached[r.First()] = r.State
 		if progress != nil {
 			progress(i+1, len(steps))
 		}

@@ -52,6 +52,8 @@ func (f Folder) views() Source {
 // direct asks a store with no host between.
 type direct struct{ *projections.Store }
 
+func (direct) Name() string { return "this folder" }
+
 func (d direct) Query(ctx context.Context, kind string, request []byte) ([]byte, error) {
 	return d.Answer(ctx, kind, request)
 }

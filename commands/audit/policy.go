@@ -102,11 +102,7 @@ func (r *replayer) step(e *ledger.Event) {
 			plan.Actor = r.owners[plan.RetryOf]
 		}
 		delete(r.owners, plan.RetryOf)
-		writes := 1
-		if plan.Step != nil && plan.RetryOf == "" && !plan.Queued {
-			writes = plan.Step.Size
-		}
-		r.waiting[e.PlanID], r.owners[e.PlanID] = r.judge(e, e.Plan.Preview.Summary, plan.Case(), writes), plan.Actor
+		r.waiting[e.PlanID], r.owners[e.PlanID] = r.judge(e, e.Plan.Preview.Summary, plan.Case(), plan.Writes()), plan.Actor
 	default:
 		r.carryOn(e)
 	}

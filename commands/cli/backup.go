@@ -80,7 +80,7 @@ func writeRestored(w *terminal.Writer, done audit.Restored) {
 	}
 	w.Field("Old files", done.Damaged)
 	if done.Uncertain > 0 && !done.Sealed {
-		w.Printf("%d open plans are now uncertain: they may have been applied since.\n", done.Uncertain)
+		w.Printf("Now uncertain: %s, which may have been applied since.\n", app.Count(done.Uncertain, "open plan"))
 	}
 	w.Field("Next", done.Next)
 }

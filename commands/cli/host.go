@@ -24,7 +24,7 @@ func stopCommand() Command {
 			if err != nil {
 				return err
 			}
-			return c.Print(stopped, func(w *terminal.Writer) { w.Printf("No host is running for %s\n", stopped.Home) })
+			return c.Print(stopped, func(w *terminal.Writer) { w.Printf("The host of %s is stopped\n", stopped.Home) })
 		},
 	}
 }

@@ -144,7 +144,7 @@ func stepOrder(steps []*ledger.Record) (waits []int, followers [][]int) {
 			}
 		}
 		// Steps name one another by their first plans.
-		index[append(slices.Clip(r.Forerunners), r.ID)[0]] = i
+		index[r.First()] = i
 	}
 	return waits, followers
 }

@@ -62,7 +62,7 @@ func newPending(call wire.Call) (*pending, error) {
 
 func (c *Client) result(p *pending) (wire.Answer, error) {
 	if p.err == nil && p.answer.Err != nil {
-		return p.answer, c.located(p.answer.Err)
+		return p.answer, p.answer.Err.In(c.cfg.Name)
 	}
 	return p.answer, p.err
 }

@@ -183,15 +183,7 @@ func (c *Client) try(ctx context.Context, conn *nats.Conn, msg *nats.Msg, wait t
 	if err := ledger.Unmarshal(m.Data, refusal); err != nil {
 		return nil, false, err
 	}
-	return nil, status != wire.Again, c.located(refusal)
-}
-
-// located makes a missing plan's error say where it was looked for.
-func (c *Client) located(e *ledger.Error) *ledger.Error {
-	if e.Code == ledger.PlanNotFound {
-		e.Message += " in the ledger at " + c.cfg.Name
-	}
-	return e
+	return nil, status != wire.Again, refusal.In(c.cfg.Name)
 }
 
 func (c *Client) unreachable(ctx context.Context, last error) error {

@@ -95,7 +95,7 @@ func (d *dispatch) follow(messages []stream.Message, now time.Time) {
 
 func (d *dispatch) update(id ledger.ID, now time.Time) {
 	r, s := d.ledger.Record(id), d.slots[id]
-	switch queued := r != nil && r.Queued && r.State == ledger.Planned && !r.Inert; {
+	switch queued := r != nil && r.InQueue(); {
 	case queued && s == nil:
 		s = &slot{id: id, order: r.Order}
 		d.slots[id] = s

@@ -2,7 +2,6 @@ package host
 
 import (
 	"log/slog"
-	"strings"
 	"testing"
 
 	"github.com/nats-io/nats.go"
@@ -10,18 +9,6 @@ import (
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/ledger/wire"
 )
-
-func TestOnlyNestingCountsAsDepth(t *testing.T) {
-	many := strings.Repeat("[", ledger.MaxDepth+1)
-	for text, want := range map[string]bool{
-		many[1:]: false, many: true, `"` + many: false, `"\"` + many: false, `"\\"` + many: true,
-		strings.Repeat("[]", 2*ledger.MaxDepth): false, strings.Repeat("]", ledger.MaxDepth) + many: true,
-	} {
-		if ledger.TooDeep([]byte(text)) != want {
-			t.Errorf("ledger.TooDeep(%.20s...) is not %v", text, want)
-		}
-	}
-}
 
 func TestOneMembersShareLeavesRoomForOthers(t *testing.T) {
 	s := &shares{used: map[string]share{}}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/ledger/client"
+	"github.com/planledger/planledger/ledger/sleep"
 )
 
 // Options say which solo ledger to use, and who calls.
@@ -211,7 +212,7 @@ func Stop(ctx context.Context, dir string) error {
 			_ = c.Stop(ctx) // The lock, not the answer, says that it has gone.
 		}
 		c.Close()
-		time.Sleep(lockRetry)
+		sleep.For(ctx, lockRetry)
 	}
 	return home.explain(errors.New("its host did not stop"))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/synadia-io/orbit.go/jetstreamext"
 
 	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/ledger/sleep"
 )
 
 const (
@@ -106,10 +107,8 @@ func (s *Stream) Settle(ctx context.Context, head ledger.Head, now time.Time) er
 		if last, err := s.Last(ctx); err == nil && last > head.Seq {
 			return nil
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, settleRetry) {
 			return refusal
-		case <-time.After(settleRetry):
 		}
 	}
 }

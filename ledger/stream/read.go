@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/ledger/sleep"
 )
 
 const (
@@ -65,10 +66,8 @@ func (s *Stream) mustRead(ctx context.Context, from uint64, n int) ([]Stored, er
 		case try == readTries:
 			return nil, ledger.Damaged("event %d cannot be read from the store", from)
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, readRetry*time.Duration(try)) {
 			return nil, ctx.Err()
-		case <-time.After(readRetry * time.Duration(try)):
 		}
 	}
 }

@@ -71,20 +71,26 @@ func (p Program) Run(ctx context.Context, args ...string) (Ran, error) {
 	cmd := p.Command(ctx, args...)
 	cmd.Stdout, cmd.Stderr = &r, &stderr
 	began := time.Now()
+	err := Watch(cmd, 50*time.Millisecond, func(pid int) { r.Memory = max(r.Memory, PeakMemory(pid)) })
+	if r.Took = time.Since(began); err != nil {
+		return r, fmt.Errorf("%v: %w: %.2000s %.2000s", args, err, r.Out, &stderr)
+	}
+	return r, nil
+}
+
+// Watch runs a process to its end, and looks at it every so often.
+func Watch(cmd *exec.Cmd, every time.Duration, look func(pid int)) error {
 	if err := cmd.Start(); err != nil {
-		return r, err
+		return err
 	}
 	ended := make(chan error)
 	go func() { ended <- cmd.Wait() }()
 	for {
 		select {
-		case <-time.After(50 * time.Millisecond):
-			r.Memory = max(r.Memory, PeakMemory(cmd.Process.Pid))
+		case <-time.After(every):
+			look(cmd.Process.Pid)
 		case err := <-ended:
-			if r.Took = time.Since(began); err != nil {
-				return r, fmt.Errorf("%v: %w: %.2000s %.2000s", args, err, r.Out, &stderr)
-			}
-			return r, nil
+			return err
 		}
 	}
 }

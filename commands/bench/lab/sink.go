@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -51,6 +52,14 @@ func (s *Sink) Counts() (posts, repeats int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.posts, s.posts - len(s.seen)
+}
+
+// Want fails unless each of so many jobs was posted once.
+func (s *Sink) Want(jobs int) error {
+	if posts, repeats := s.Counts(); posts != jobs || repeats > 0 {
+		return fmt.Errorf("the sink had %d posts of %d jobs, with %d repeats", posts, jobs, repeats)
+	}
+	return nil
 }
 
 // Await returns once that many posts have come, or ctx ends.

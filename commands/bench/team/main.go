@@ -20,6 +20,7 @@ import (
 	"github.com/planledger/planledger/commands/bench/lab"
 	"github.com/planledger/planledger/commands/cluster"
 	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/ledger/sleep"
 	"github.com/planledger/planledger/ledger/wire"
 )
 
@@ -35,7 +36,7 @@ func main() {
 	var b bench
 	flag.StringVar(&b.poster, "poster", "bin/poster", "the built `program` of commands/bench/poster")
 	flag.IntVar(&b.plans, "plans", 20_000, "the plans of one round")
-	flag.IntVar(&b.batch, "batch", 1000, "the plans that are made side by side")
+	flag.IntVar(&b.batch, "batch", 1000, "the plans of one change set")
 	flag.IntVar(&b.workers, "concurrency", 1000, "the applier's concurrency")
 	flag.IntVar(&b.members, "members", 200, "the members that are connected beside the two that work")
 	rounds := flag.Int("rounds", 3, "the rounds of each set-up, taken in turn")
@@ -106,10 +107,7 @@ func (b bench) load(ctx context.Context, planner, applier lab.Program) (float64,
 	if err = errors.Join(err, service.Stop()); err != nil {
 		return 0, err
 	}
-	if posts, repeats := sink.Counts(); posts != b.plans || repeats > 0 {
-		return 0, fmt.Errorf("the sink had %d posts of %d plans, with %d repeats", posts, b.plans, repeats)
-	}
-	return float64(b.plans) / seconds[0], nil
+	return float64(b.plans) / seconds[0], sink.Want(b.plans)
 }
 
 // crowd logs members in, each with a key and a connection of its own, and keeps
@@ -141,10 +139,7 @@ func crowd(ctx context.Context, team *cluster.Cluster, members int) (leave func(
 					failures[i] = err
 				}
 				tell()
-				select {
-				case <-ctx.Done():
-				case <-time.After(askEvery):
-				}
+				sleep.For(ctx, askEvery)
 			}
 			tell()
 		})

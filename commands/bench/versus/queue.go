@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,25 +67,13 @@ func play(ctx context.Context, s side, t tuning, jobs int, args ...string) (resu
 	var out lab.Ran
 	producer := program.Command(ctx, args...)
 	producer.Stdout, producer.Stderr = &out, os.Stderr
-	if err := producer.Start(); err != nil {
-		return result, err
-	}
-	ended := make(chan error)
-	go func() { ended <- producer.Wait() }()
-	for {
-		select {
-		case <-time.After(500 * time.Millisecond):
-			// Looking takes milliseconds of a core, which would show in a latency's tail.
-			if args[0] == "load" {
-				result.memory = max(result.memory, lab.SharedMemory(store.server, worker.PID(), producer.Process.Pid))
-			}
-		case err := <-ended:
-			if posts, repeats := sink.Counts(); err == nil && (posts != jobs || repeats > 0) {
-				err = fmt.Errorf("the sink had %d posts of %d jobs, with %d repeats", posts, jobs, repeats)
-			}
-			return result, errors.Join(err, ledger.Unmarshal(out.Out, &result.figures))
+	err = lab.Watch(producer, 500*time.Millisecond, func(pid int) {
+		// Looking takes milliseconds of a core, which would show in a latency's tail.
+		if args[0] == "load" {
+			result.memory = max(result.memory, lab.SharedMemory(store.server, worker.PID(), pid))
 		}
-	}
+	})
+	return result, cmp.Or(err, sink.Want(jobs), ledger.Unmarshal(out.Out, &result.figures))
 }
 
 // load gives jobs a second, and memory.
