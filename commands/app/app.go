@@ -23,6 +23,7 @@ type App struct {
 	remotes
 	client  lazy[*client.Client]
 	applier lazy[*applier.Applier]
+	warmUp  warmUp
 }
 
 // New knows the built-in connectors and any extra ones.
@@ -37,6 +38,7 @@ func (a *App) Close() {
 	a.applier.close(func(ap *applier.Applier) { ap.Close() })
 	a.client.close((*client.Client).Close)
 	a.closeRemotes()
+	a.warmUp.running.Wait()
 }
 
 // lazy is a thing that is opened once. A failure is not kept, so a server that

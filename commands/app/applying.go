@@ -44,6 +44,7 @@ func (a *App) Apply(ctx context.Context, ids []string, o ApplyOptions) Result {
 	if _, err := ParseIDs(ids); err != nil {
 		return Failure(err)
 	}
+	a.warmUp.start()
 	ap, err := a.ownApplier()
 	if err != nil {
 		return Failure(err)
@@ -62,7 +63,7 @@ func (a *App) Apply(ctx context.Context, ids []string, o ApplyOptions) Result {
 		case brief.Record.Set != nil:
 			return a.after(ctx, id, ap.ApplySet(ctx, id, o.Progress))
 		}
-		done, err := ap.Apply(ctx, id)
+		done, err := ap.ApplyBrief(ctx, brief)
 		r := cmp.Or(done.Record, brief.Record)
 		switch {
 		case r.Queued && r.Superseded():

@@ -66,16 +66,24 @@ const (
 // Apply applies one plan, waiting for its target if another plan has it. When
 // ctx ends after the claim, it still finishes and records what it has begun.
 func (a *Applier) Apply(ctx context.Context, id ledger.ID) (Result, error) {
+	brief, err := a.Ledger.Brief(ctx, id)
+	if err != nil {
+		return Result{}, err
+	}
+	return a.ApplyBrief(ctx, brief)
+}
+
+// ApplyBrief is [Applier.Apply] for a caller who has just asked for the plan's brief.
+func (a *Applier) ApplyBrief(ctx context.Context, brief wire.Brief) (Result, error) {
 	giveUp := time.Now().Add(patience)
 	for pause := firstPause; ; pause = min(2*pause, lastPause) {
-		brief, err := a.Ledger.Brief(ctx, id)
-		if err != nil {
-			return Result{}, err
-		}
 		r, err := a.attempt(ctx, brief, nil, new(time.Duration))
 		e := ledger.AsError(err)
 		if !r.State.Waiting() || !passes(e) || time.Now().Add(e.RetryAfter).After(giveUp) || !sleep.For(ctx, pause) {
 			return Result{Record: r, Plan: brief.Plan}, err
+		}
+		if brief, err = a.Ledger.Brief(ctx, brief.Record.ID); err != nil {
+			return Result{}, err
 		}
 	}
 }

@@ -27,6 +27,13 @@ type pending struct {
 
 // call sends a call with whichever others are waiting.
 func (c *Client) call(ctx context.Context, call wire.Call) (wire.Answer, error) {
+	// Connecting is mostly waiting, so it comes before the first encoding, whose
+	// codec another core may be building.
+	if !c.called.Swap(true) && ctx.Err() == nil {
+		if _, err := c.connection(ctx); isFinal(err) {
+			return wire.Answer{}, err
+		}
+	}
 	if ctx.Err() != nil {
 		return wire.Answer{}, interrupted(ctx)
 	}

@@ -9,6 +9,7 @@ import (
 	"net"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -50,6 +51,7 @@ type Client struct {
 	// dialing is a lock that a waiter can give up on. It guards conn.
 	dialing chan struct{}
 	conn    *nats.Conn
+	called  atomic.Bool
 
 	mu      sync.Mutex
 	queue   []*pending
@@ -60,11 +62,7 @@ type Client struct {
 // New makes a client. It connects when first used.
 func New(cfg Config) *Client {
 	life, cancel := context.WithCancel(context.Background())
-	c := &Client{cfg: cfg, life: life, close: cancel, dialing: make(chan struct{}, 1)}
-	// The decoder of answers takes a millisecond to build. It is ready by the time
-	// that the first one comes.
-	c.running.Go(func() { _ = ledger.Unmarshal([]byte("[]"), new([]wire.Answer)) })
-	return c
+	return &Client{cfg: cfg, life: life, close: cancel, dialing: make(chan struct{}, 1)}
 }
 
 // Name tells people which ledger this is.
@@ -102,6 +100,12 @@ func (c *Client) connection(ctx context.Context) (conn *nats.Conn, err error) {
 	return c.conn, nil
 }
 
+// isFinal reports whether dialling again cannot mend an error.
+func isFinal(err error) bool {
+	_, ours := errors.AsType[*ledger.Error](err)
+	return ours
+}
+
 // unanswered is a request that the host may have carried out.
 type unanswered struct{ error }
 
@@ -127,7 +131,7 @@ func (c *Client) request(ctx context.Context, subject string, data []byte, wait 
 	sent := false
 	for pause := firstPause; ; pause = min(2*pause, lastPause) {
 		conn, err := c.connection(ctx)
-		_, final := errors.AsType[*ledger.Error](err)
+		final := isFinal(err)
 		if err == nil {
 			var reply []byte
 			if reply, final, err = c.try(ctx, conn, msg, wait); final {
