@@ -1,13 +1,17 @@
 GO ?= go
 GOLANGCI_LINT := $(GO) run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
+# The tag leaves out urfave/cli's man page generator, which we never call, and which
+# takes half a millisecond of each start.
+BUILD := CGO_ENABLED=0 $(GO) build -tags urfave_cli_no_docs
+
 # Extra flags for `go test`, such as TESTFLAGS=-race.
 TESTFLAGS ?=
 
 .PHONY: bench release build chaos demo test lint bench-peers
 
 build:
-	CGO_ENABLED=0 $(GO) build -o bin/ .
+	$(BUILD) -o bin/ .
 
 demo: build
 	bin/planledger demo
@@ -26,7 +30,7 @@ bench: build
 	$(GO) run ./commands/bench/mcp -program bin/planledger
 	$(GO) run ./commands/bench/scale -program bin/planledger
 	$(GO) run ./commands/bench/wide -program bin/planledger
-	CGO_ENABLED=0 $(GO) build -o bin/ ./commands/bench/poster
+	$(BUILD) -o bin/ ./commands/bench/poster
 	$(GO) run ./commands/bench/team -poster bin/poster
 	$(GO) test -run '^$$' -bench WakeUp -benchtime 5000x ./ledger/stream
 	$(GO) test -run '^$$' -bench . -benchtime 2x ./connectors/azuredevops
