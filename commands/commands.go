@@ -12,6 +12,8 @@ import (
 	"github.com/planledger/planledger/commands/app"
 	"github.com/planledger/planledger/commands/cli"
 	"github.com/planledger/planledger/commands/settings"
+	_ "github.com/planledger/planledger/commands/startup/codecs" // These two shorten the start.
+	_ "github.com/planledger/planledger/commands/startup/pages"
 	"github.com/planledger/planledger/commands/terminal"
 	"github.com/planledger/planledger/ledger"
 )

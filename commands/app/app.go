@@ -23,7 +23,6 @@ type App struct {
 	remotes
 	client  lazy[*client.Client]
 	applier lazy[*applier.Applier]
-	warmUp  warmUp
 }
 
 // New knows the built-in connectors and any extra ones.
@@ -38,7 +37,6 @@ func (a *App) Close() {
 	a.applier.close(func(ap *applier.Applier) { ap.Close() })
 	a.client.close((*client.Client).Close)
 	a.closeRemotes()
-	a.warmUp.running.Wait()
 }
 
 // lazy is a thing that is opened once. A failure is not kept, so a server that

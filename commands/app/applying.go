@@ -44,7 +44,6 @@ func (a *App) Apply(ctx context.Context, ids []string, o ApplyOptions) Result {
 	if _, err := ParseIDs(ids); err != nil {
 		return Failure(err)
 	}
-	a.warmUp.start()
 	ap, err := a.ownApplier()
 	if err != nil {
 		return Failure(err)

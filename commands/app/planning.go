@@ -69,7 +69,6 @@ func (a *App) undo(ctx context.Context, ids []ledger.ID, terms ledger.Terms) Res
 }
 
 func (a *App) planWith(ctx context.Context, terms ledger.Terms, plan func(*planner.Planner) (planner.Result, error)) Result {
-	a.warmUp.start()
 	if err := a.refuseSecrets(ledger.MustJSON(terms)); err != nil {
 		return Failure(err)
 	}

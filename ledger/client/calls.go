@@ -9,9 +9,13 @@ import (
 	"github.com/planledger/planledger/ledger/wire"
 )
 
-// awaitPoll is how long one Await request is held. It is short, so that a lost
-// one is soon repeated.
-const awaitPoll = 2 * time.Second
+const (
+	// awaitPoll is how long one Await request is held. It is short, so that a lost
+	// one is soon repeated.
+	awaitPoll = 2 * time.Second
+	// firstPoll outlasts a quick plan, and soon tells how a slow one stands.
+	firstPoll = 10 * time.Millisecond
+)
 
 // Do gives a command an id, unless it has one, and has it decided. It returns
 // the plan or set that the command was about, even beside a refusal.
@@ -110,7 +114,7 @@ func (c *Client) Scope(site string, fields []string) ledger.Scope {
 // ends first, it returns the plan as last seen beside the error.
 func (c *Client) Await(ctx context.Context, id ledger.ID) (*ledger.Record, error) {
 	var last *ledger.Record
-	for wait := time.Duration(0); ; wait = awaitPoll {
+	for wait := firstPoll; ; wait = awaitPoll {
 		answer, err := c.poll(ctx, wire.Call{Await: &wire.Await{PlanID: id, Wait: wait}}, wait)
 		if err != nil {
 			return last, err
