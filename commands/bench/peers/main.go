@@ -1,11 +1,12 @@
 // Command peers is River's side of the comparison. It has a module of its own, so
 // that River and pgx never enter planledger's. DATABASE_URL and SINK_URL say
-// where things are, and the last two commands print what they measured as JSON:
+// where things are, and the last three commands print what they measured as JSON:
 //
 //	peers migrate
 //	peers work [flags]
 //	peers load JOBS BATCH    the seconds until every job is recorded
 //	peers latency JOBS       the milliseconds that each job took, one at a time
+//	peers bare JOBS SENDERS  the seconds that the POSTs alone take
 package main
 
 import (
@@ -25,7 +26,7 @@ import (
 
 func main() {
 	if len(os.Args) < 2 {
-		log.Fatal("give a command: migrate, work, load or latency")
+		log.Fatal("give a command: migrate, work, load, latency or bare")
 	}
 	if err := run(os.Args[1]); err != nil {
 		log.Fatal(err)
@@ -51,6 +52,8 @@ func run(command string) error {
 		figures, err = load(ctx, pool, number(2), number(3))
 	case "latency":
 		figures, err = latency(ctx, pool, number(2))
+	case "bare":
+		figures, err = bare(ctx, number(2), number(3))
 	default:
 		err = errors.New("there is no command " + command)
 	}

@@ -1,13 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"flag"
-	"fmt"
-	"io"
-	"net/http"
-	"os"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -28,26 +23,15 @@ func (job) Kind() string { return "post" }
 type worker struct {
 	river.WorkerDefaults[job]
 	pool *pgxpool.Pool
-	http *http.Client
-	url  string
+	sink sink
 	// atOnce records each outcome in a transaction of its own. River's batch
 	// completer, which is the faster under load, waits up to 250 ms.
 	atOnce bool
 }
 
 func (w *worker) Work(ctx context.Context, j *river.Job[job]) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, w.url, bytes.NewReader(j.EncodedArgs))
-	if err != nil {
+	if err := w.sink.post(ctx, j.EncodedArgs); err != nil {
 		return err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	reply, err := w.http.Do(request)
-	if err != nil {
-		return err
-	}
-	defer reply.Body.Close()
-	if _, err := io.Copy(io.Discard, reply.Body); err != nil || reply.StatusCode != http.StatusCreated {
-		return fmt.Errorf("the sink answered %d: %w", reply.StatusCode, err)
 	}
 	if !w.atOnce {
 		return nil
@@ -71,10 +55,7 @@ func work(ctx context.Context, pool *pgxpool.Pool, args []string) error {
 		return err
 	}
 	workers := river.NewWorkers()
-	river.AddWorker(workers, &worker{
-		pool: pool, url: os.Getenv("SINK_URL") + "/jobs", atOnce: *atOnce,
-		http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: *count}},
-	})
+	river.AddWorker(workers, &worker{pool: pool, sink: newSink(*count), atOnce: *atOnce})
 	client, err := river.NewClient(riverpgxv5.New(pool), &river.Config{
 		Workers: workers, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: *count}},
 		FetchCooldown: *cooldown, FetchPollInterval: max(*cooldown, 100*time.Millisecond),

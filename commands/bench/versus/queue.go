@@ -18,15 +18,18 @@ import (
 const (
 	// batch is how many jobs each side's producer makes durable at a time.
 	batch = 1000
+	// bareSenders keep both ends of the POSTs busy. More are slower.
+	bareSenders = 16
 	// latencyJobs follow warmUpJobs, which are not counted.
 	latencyJobs, warmUpJobs = 500, 20
 	workerStarts            = 500 * time.Millisecond
 	turnLimit               = 10 * time.Minute
 )
 
-// The settings that each side tries. Its best then plays the rounds.
+// The settings that each side tries. Its best then plays the rounds. Past 500, ours
+// gain a few percent of rate for a quarter more memory.
 var (
-	ourTunings   = []tuning{{workers: 250}, {workers: 500}, {workers: 1000}}
+	ourTunings   = []tuning{{workers: 250}, {workers: 350}, {workers: 500}}
 	riverTunings = []tuning{
 		{workers: 100, cooldown: time.Millisecond, pool: 8},
 		{workers: 250, cooldown: time.Millisecond, pool: 8},
@@ -135,7 +138,26 @@ func (c *contest) rate(ctx context.Context) error {
 	}
 	c.compare(fmt.Sprintf("Plans a second, %d plans", c.jobs), "%.0f", we.rate, they.rate, "at least 2")
 	c.compare("Memory of all processes under that load, MB", "%.0f", we.memory, they.memory, "at most 1")
-	return nil
+	ceiling, err := c.bare(ctx)
+	if err == nil {
+		c.compare("The POSTs alone, with no queue or store, a second (peer: River)", "%.0f", ceiling, they.rate, "")
+	}
+	return err
+}
+
+// bare gives the rate of River's own POSTs with nothing around them.
+func (c *contest) bare(ctx context.Context) (rates lab.Samples, _ error) {
+	for range c.rounds {
+		sink := lab.NewSink(false)
+		program := lab.Program{Path: c.river.path}.With("SINK_URL=" + sink.URL)
+		seconds, _, err := lab.RunJSON[[]float64](ctx, program, "bare", strconv.Itoa(c.jobs), strconv.Itoa(bareSenders))
+		sink.Close()
+		if err := cmp.Or(err, sink.Want(c.jobs)); err != nil {
+			return nil, err
+		}
+		rates = append(rates, float64(c.jobs)/seconds[0])
+	}
+	return rates, nil
 }
 
 func (c *contest) latency(ctx context.Context) error {
@@ -167,7 +189,7 @@ func (c *contest) withHistory(ctx context.Context) (err error) {
 	if _, err := home.Fill(ctx, c.history); err != nil {
 		return err
 	}
-	t := ourTunings[1]
+	t := ourTunings[len(ourTunings)-1]
 	full, empty := &entrant{side: &ours{home: &home}, tuning: t}, &entrant{side: c.ours, tuning: t}
 	if err := c.alternate(ctx, full, empty); err != nil {
 		return err
