@@ -155,7 +155,8 @@ func (l *Ledger) evolveBirth(e Entry) bool {
 	r.State = r.FirstState()
 	l.bodies[r.ID] = p
 	l.bodyBytes += r.Size
-	l.put(r.compact())
+	r.compact()
+	l.put(r)
 	return true
 }
 

@@ -69,7 +69,11 @@ func Load(archive Archive) (*Ledger, error) {
 		seed:          maphash.MakeSeed(),
 		changed:       map[ID]struct{}{},
 	}
-	summary, err := archive.Load(func(r *Record) { l.hold(r.compact()) })
+	summary, err := archive.Load(func(stored *Record) {
+		r := *stored
+		r.compact()
+		l.hold(&r)
+	})
 	l.summary, l.loadedAt, l.newestPast = summary, summary.Head.Seq, summary.Newest
 	return l, err
 }

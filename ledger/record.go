@@ -131,18 +131,16 @@ func (r *Record) holds() []string {
 	return ids
 }
 
-// compact is a copy that is cheap to hold by the hundred thousand. A decoded list
-// has room for ten, and a decoded string is never shared.
-func (r *Record) compact() *Record {
-	c := *r
-	c.Targets, c.Events, c.Commands = slices.Clone(r.Targets), slices.Clone(r.Events), slices.Clone(r.Commands)
-	for _, list := range []*[]string{&c.Facts.Projects, &c.Facts.Fields, &c.Facts.Replaces} {
+// compact makes a record that is not shared yet cheap to hold by the hundred
+// thousand. A decoded list has room for ten, and a decoded string is never shared.
+func (r *Record) compact() {
+	r.Targets, r.Events, r.Commands = slices.Clone(r.Targets), slices.Clone(r.Events), slices.Clone(r.Commands)
+	for _, list := range []*[]string{&r.Facts.Projects, &r.Facts.Fields, &r.Facts.Replaces} {
 		*list = slices.Clone(*list)
 	}
-	for _, common := range []*string{&c.Site, &c.Operation, &c.Actor, &c.Label} {
+	for _, common := range []*string{&r.Site, &r.Operation, &r.Actor, &r.Label} {
 		*common = unique.Make(*common).Value()
 	}
-	return &c
 }
 
 // Marker is what the plan's write carries.

@@ -5,7 +5,7 @@ import "github.com/planledger/planledger/ledger"
 const (
 	// foldEvents is how many events start a fold before the next tick would.
 	// Large folds are cheap: a plan's several changes become one row.
-	foldEvents = 4096
+	foldEvents = 2048
 	// With this many unfolded events, commands wait for the views.
 	foldBacklog = 4 * foldEvents
 )

@@ -12,7 +12,7 @@ import (
 const (
 	// The heap may grow past what is live by heapRoom, or by leastPercent if that
 	// is more.
-	heapRoom     = 24 << 20
+	heapRoom     = 16 << 20
 	leastPercent = 20
 	mostPercent  = 200
 )
