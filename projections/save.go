@@ -74,6 +74,11 @@ func (s *Store) save(v *view, fold ledger.Fold) error {
 	if err := s.commit(v, fold, c); err != nil {
 		return err
 	}
+	// All connections draw on one pool of pages. A writer that kept its own would
+	// come to hold them all, and each read would go to the file for every page.
+	if err := v.db.exec("PRAGMA shrink_memory"); err != nil {
+		return err
+	}
 	if s.saver.logged += commitBytes; s.saver.logged < checkpointBytes {
 		return nil
 	}
