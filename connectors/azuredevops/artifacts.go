@@ -186,6 +186,10 @@ type meter struct {
 func (m *meter) Read(p []byte) (int, error) {
 	n, err := m.in.Read(p)
 	if m.done += int64(n); m.report != nil && n > 0 {
+		// The service gives the size of the contents, which their zip can pass.
+		if m.done > m.total {
+			m.total = 0
+		}
 		m.report(m.done, m.total)
 	}
 	return n, err

@@ -57,6 +57,21 @@ func TestDownloads(t *testing.T) {
 	}
 }
 
+func TestProgressNeverPassesItsTotal(t *testing.T) {
+	const size = 1 << 20
+	s := start(t, simulator.Options{})
+	var totals []int64
+	w := ado.Workspace{Dir: t.TempDir(), Progress: func(done, total int64) {
+		if totals = append(totals, total); total != 0 && done > total {
+			t.Errorf("%d bytes of %d", done, total)
+		}
+	}}
+	must(s.ado.Download(t.Context(), s.publish(simulator.Artifact{Generated: size}), w))
+	if totals[0] != size || totals[len(totals)-1] != 0 {
+		t.Errorf("the totals are %v", totals)
+	}
+}
+
 func TestABrokenDownloadLeavesNothing(t *testing.T) {
 	s := start(t, simulator.Options{})
 	for _, kind := range []simulator.ArtifactType{simulator.Container, simulator.PipelineArtifact} {
