@@ -48,7 +48,7 @@ func (o ownComment) resolveOwn(ctx context.Context, s *scene) (*rest.Comment, er
 	}
 	if !slices.Contains(ids, string(o.ID)) {
 		return nil, ledger.Problems{{
-			Code: ledger.ScopeViolation, Field: "id", Choices: ids,
+			Code: ledger.ScopeViolation, Field: "id", Choices: s.survivingComments(ctx, ids),
 			Message: "this ledger did not write comment " + string(o.ID) + " on " + s.issue.Key + ", so it may not change it",
 		}}.Err("Add a new comment instead, or change this one in Jira.")
 	}
@@ -65,6 +65,23 @@ func (o ownComment) resolveOwn(ctx context.Context, s *scene) (*rest.Comment, er
 	s.note(projectType, "", meaning{Name: kind})
 	s.note("audience", "", meaning{Name: string(ledger.MustJSON(a))})
 	return comment, err
+}
+
+// survivingComments gives those of the ids that the issue still has. It asks Jira, since anyone may have deleted one.
+// They only adorn a refusal, so if Jira fails it gives those that it has seen.
+func (s *scene) survivingComments(ctx context.Context, ids []string) (left []string) {
+	if len(ids) == 0 {
+		return nil
+	}
+	for comment, err := range s.client.Comments(ctx, string(s.issue.ID)) {
+		if err == nil && slices.Contains(ids, string(comment.ID)) {
+			left = append(left, string(comment.ID))
+		}
+		if err != nil || len(left) == len(ids) {
+			break
+		}
+	}
+	return left
 }
 
 func (o ownComment) audience(d *draft) audience {

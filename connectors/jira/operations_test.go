@@ -2,6 +2,7 @@ package jira_test
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -61,6 +62,22 @@ func TestAGroupIsGivenByName(t *testing.T) {
 		}
 		must(b.T, err)
 		b.equal("the group", b.sim.Issue("ENG-1").Fields.One("customfield_10039"), "engineering")
+	})
+}
+
+func TestOnlyCommentsThatAreStillThereAreOffered(t *testing.T) {
+	onSites(t, func(b *bench) {
+		add := func(text string) string { return b.run(`comment.add ENG-1 {"text":"` + text + `"}`).Receipt.RemoteID }
+		kept, ours, theirs := add("Kept"), add("Deleted through the ledger"), add("Deleted in Jira")
+		b.run(`comment.delete ENG-1 {"id":` + ours + `}`)
+		id, err := strconv.Atoi(theirs)
+		must(b.T, err)
+		b.sim.DeleteComment(id)
+		b.sim.Comment("ENG-1", "A colleague's")
+		for _, line := range []string{`comment.update ENG-1 {"id":1,"text":"New"}`, `comment.delete ENG-1 {"id":1}`} {
+			_, err := b.tryPlan(line)
+			b.refused(err, ledger.ScopeViolation, "(choices: "+kept+")")
+		}
 	})
 }
 
