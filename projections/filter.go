@@ -14,7 +14,7 @@ import (
 // The rarest come first.
 func (v *view) clauses(f Filter) ([]clause, error) {
 	for _, state := range f.States {
-		if stateCode(state) == 0 && state != ledger.Partial {
+		if stateCode(state) == 0 && state != ledger.Partial && state != Queued {
 			return nil, ledger.Errorf(ledger.InputInvalid, "%q is not a state", state).WithHint("Choose from %v.", ledger.States())
 		}
 	}

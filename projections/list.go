@@ -58,7 +58,7 @@ func (v *view) list(q ListQuery) (encodedPage, error) {
 		case r.Set != nil:
 			looked += len(r.Set.Steps)
 		}
-		if len(q.States) > 0 && !slices.Contains(q.States, r.State) {
+		if len(q.States) > 0 && !q.picks(r.State, r.Queued) {
 			continue
 		}
 		if len(b.items) >= max(q.Limit, 1) {
@@ -73,8 +73,13 @@ func (v *view) list(q ListQuery) (encodedPage, error) {
 	return encodedPage{Plans: b.items}, nil
 }
 
-// listed gives the record at a position, a set's with its state, or nil if it is
-// of the other sort.
+// picks reports whether one of the query's states fits a plan.
+func (q ListQuery) picks(state ledger.State, queued bool) bool {
+	return slices.Contains(q.States, state) || (queued && state == ledger.Planned && slices.Contains(q.States, Queued))
+}
+
+// listed gives the record at a position, or nil if it is of the other sort. A
+// set's steps give it its state, and say whether it is queued.
 func (v *view) listed(seq uint64, sets bool) (*ledger.Record, error) {
 	r, err := v.recordAt(seq)
 	switch {
@@ -88,6 +93,7 @@ func (v *view) listed(seq uint64, sets bool) (*ledger.Record, error) {
 		if steps[i], err = v.newestTry(id); err != nil {
 			return nil, err
 		}
+		r.Queued = r.Queued || (steps[i].Queued && steps[i].State.Waiting())
 	}
 	r.State = ledger.SetState(steps)
 	return r, nil
@@ -104,7 +110,7 @@ func (v *view) listCandidates(q ListQuery, within span) (iter.Seq2[uint64, error
 	inStates, all := 0, 0
 	for i, state := range ledger.States() {
 		all += v.Counts[i+1]
-		if slices.Contains(q.States, state) || (len(q.States) == 0 && len(clauses) == 0) {
+		if q.picks(state, true) || (len(q.States) == 0 && len(clauses) == 0) {
 			codes, inStates = append(codes, i+1), inStates+v.Counts[i+1]
 		}
 	}

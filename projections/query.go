@@ -21,6 +21,10 @@ const (
 // DefaultLimit is the size of a page whose query gives none.
 const DefaultLimit = 50
 
+// Queued is no state of the ledger's, but a list can ask for it: it picks, of
+// the planned, those that are queued.
+const Queued ledger.State = "queued"
+
 // Filter picks the plans, or the events, that meet all its conditions. Names
 // match in any letter case.
 type Filter struct {

@@ -17,7 +17,7 @@ const MaxList = 10_000
 // ListRequest picks plans. Its fields are as a person or an agent typed them.
 type ListRequest struct {
 	// States may also hold several names with commas.
-	States    []string `json:"states,omitempty" doc:"Such as awaiting-approval, applied, uncertain, or open for all that have not ended"`
+	States    []string `json:"states,omitempty" doc:"Such as awaiting-approval, queued, applied, uncertain, or open for all that have not ended"`
 	Key       string   `json:"key,omitempty" doc:"An issue's key"`
 	Operation string   `json:"operation,omitempty"`
 	Actor     string   `json:"actor,omitempty"`
@@ -77,9 +77,15 @@ func (a *App) listQuery(r ListRequest) (q projections.ListQuery, err error) {
 	return q, problems.Err("Mend the filter. A time is written as 2h, yesterday or 2026-03-01.")
 }
 
+// ListStates are the statuses that a list shows, and can be asked for.
+func ListStates() []ledger.State {
+	all := append(ledger.States(), ledger.Partial)
+	return slices.Insert(all, slices.Index(all, ledger.Planned)+1, projections.Queued)
+}
+
 // ParseStates reads states' names, in any letter case. "open" stands for four.
 func ParseStates(typed []string) ([]ledger.State, error) {
-	all := append(ledger.States(), ledger.Partial)
+	all := ListStates()
 	var states []ledger.State
 	for _, name := range namesIn(typed) {
 		matched := slices.DeleteFunc(slices.Clone(all), func(s ledger.State) bool {

@@ -37,6 +37,10 @@ func (a *App) Log(r LogRequest) (events audit.Source, d audit.Describer, err err
 	if err != nil {
 		return nil, d, err
 	}
+	if slices.Contains(list.States, projections.Queued) {
+		return nil, d, ledger.Errorf(ledger.InputInvalid, "queued is no state that an event puts a plan in").
+			WithHint("Use `planledger list --state queued`, or --type plan-queued for the plans that were queued after they were made.")
+	}
 	q := projections.LogQuery{Filter: list.Filter, After: r.After, Limit: r.Limit}
 	if q.Types, err = parseEventTypes(r.Types); err != nil {
 		return nil, d, err

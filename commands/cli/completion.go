@@ -129,6 +129,9 @@ func (l *line) values(flag string, drivers ledger.Drivers) (found []entry) {
 	case "--agent":
 		return bareEntries(agents.Names())
 	case "--state":
+		if l.path == "list" {
+			return bareEntries(append(app.ListStates(), "open"))
+		}
 		return bareEntries(append(ledger.States(), "open"))
 	case "--operation":
 		for _, op := range operations {

@@ -10,7 +10,7 @@ func listCommand() Command {
 		Name:    "list",
 		Summary: "list plans, newest first",
 		Flags: []Flag{
-			listFlag("state", "only plans in this `STATE`; open means all that have not ended"),
+			listFlag("state", "only plans in this `STATE`; open means all that have not ended, and planned includes queued"),
 			textFlag("key", "only plans on the issue with this `KEY` or URL"),
 			textFlag("operation", "only plans of this `OPERATION`"),
 			textFlag("actor", "only plans by this `ACTOR` or label"),

@@ -48,6 +48,7 @@ func TestCompletion(t *testing.T) {
 		"auth login ":                        "jira ado",
 		"approve ID --n":                     "--note",
 		"setup --agent c":                    "claude-code codex cursor",
+		"list --state=q":                     "--state=queued",
 		"list --state=un":                    "--state=uncertain",
 		"list --operation run.q":             "run.queue",
 		"jira write-plan --operation run":    "",

@@ -38,7 +38,7 @@ func (s *Server) plans(r *http.Request, shown *screen) error {
 	if len(trail) > 0 {
 		request.Cursor = trail[len(trail)-1]
 	}
-	l := &list{Filter: filter, Filtered: len(filter) > 0, States: append(ledger.States(), ledger.Partial), Page: len(trail) + 1}
+	l := &list{Filter: filter, Filtered: len(filter) > 0, States: app.ListStates(), Page: len(trail) + 1}
 	for _, driver := range s.app.Drivers {
 		for _, operation := range driver.Operations {
 			l.Operations = append(l.Operations, operation.Name)

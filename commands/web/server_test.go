@@ -197,6 +197,16 @@ func TestAPageThatNoPersonStartedCannotApprove(t *testing.T) {
 	requireState(t, u, id, ledger.AwaitingApproval)
 }
 
+func TestTheListFiltersByQueued(t *testing.T) {
+	t.Parallel()
+	u, _ := heldUser(t)
+	planned, queued := u.Plan("comment.add", "OPS-1", "text=Planned"), u.Plan("comment.add", "OPS-1", "text=Queued", "--queue")
+	view := startAtTerminal(t, u).send("/view/plans", nil, func(r *http.Request) { r.URL.RawQuery += "&state=queued" }).body
+	if !strings.Contains(view, `<option value="queued" selected>`) || !strings.Contains(view, queued) || strings.Contains(view, planned) {
+		t.Error(view)
+	}
+}
+
 func TestAPortThatCannotBeHadIsNamed(t *testing.T) {
 	t.Parallel()
 	u := programtest.New(t)
