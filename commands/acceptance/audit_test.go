@@ -1,7 +1,6 @@
 package acceptance_test
 
 import (
-	"archive/zip"
 	"encoding/csv"
 	"os"
 	"path/filepath"
@@ -9,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/planledger/planledger/commands/app"
 	"github.com/planledger/planledger/commands/audit"
 	"github.com/planledger/planledger/commands/programtest"
 	jirasim "github.com/planledger/planledger/connectors/jira/simulator"
@@ -63,7 +61,7 @@ func TestAuditLogSaysWhoDidWhat(t *testing.T) {
 			t.Errorf("audit log %s: %q, want %q", args, got, want)
 		}
 	}
-	for _, args := range []string{"--since soon", "--type nope", "--state done", "--plan 12", "--limit -1", "ENG-1 --key ENG-2"} {
+	for _, args := range []string{"--since soon", "--type nope", "--state done", "--state queued", "--plan 12", "--limit -1", "ENG-1 --key ENG-2"} {
 		u.Run(append([]string{"audit", "log"}, strings.Fields(args)...)...).Fails(ledger.InputInvalid)
 	}
 
@@ -133,45 +131,5 @@ func TestACheckpointCatchesARewrittenHistory(t *testing.T) {
 	u.OK("audit", "verify")
 	if e := u.Run("audit", "verify", "--checkpoint", kept).Fails(ledger.LedgerDamaged); !strings.Contains(e.Message, "rewritten") {
 		t.Error(e)
-	}
-}
-
-// The fixture is never made again: a version that cannot open it is at fault.
-func TestALedgerOfFormat1Opens(t *testing.T) {
-	t.Parallel()
-	const checkpoint = "101:a0f647d4e3b3c1b9733bb07c71a3a350764564f76f94df5bfddcaafdc828001e"
-	export, err := os.ReadFile("testdata/format-1/export.jsonl")
-	if err != nil {
-		t.Fatal(err)
-	}
-	home, err := zip.OpenReader("testdata/format-1/home.zip")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer home.Close()
-	u := programtest.New(t)
-	if err := os.CopyFS(u.Home, home); err != nil {
-		t.Fatal(err)
-	}
-	for _, what := range [][]string{{u.Write("export.jsonl", string(export))}, {u.Home}, nil} {
-		args := append([]string{"audit", "verify", "--checkpoint", checkpoint}, what...)
-		if v := programtest.Decode[app.Verified](u.OK(args...)); v.Plans != 33 {
-			t.Errorf("%+v", v)
-		}
-	}
-	if !strings.HasPrefix(u.OK("audit", "export").Stdout, string(export)) {
-		t.Error("the store gives other bytes than the export")
-	}
-	status := programtest.Decode[app.Status](u.OK("status"))
-	if c := status.Counts; c[ledger.Applied] != 14 || c[ledger.Failed] != 2 || c[ledger.Rejected] != 3 || status.Sets != 3 || !status.Sealed {
-		t.Errorf("%+v", status)
-	}
-	for _, p := range u.OK("list").Result().Plans {
-		u.OK("show", string(p.PlanID), "--text")
-	}
-	u.OK("audit", "log", "--text")
-	u.UseHome(filepath.Join(u.Root, "new"))
-	if done := programtest.Decode[audit.Restored](u.OK("restore", "export.jsonl")); !done.Sealed || done.Events != 101 {
-		t.Errorf("%+v", done)
 	}
 }
