@@ -3,6 +3,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,6 +39,8 @@ type Options struct {
 	Place func(node int) (host string, prefix []string)
 	// Prepare, if set, adjusts each node's command before it starts.
 	Prepare func(*exec.Cmd)
+	// Poll is how often a wait looks at the nodes. The default is 50 ms.
+	Poll time.Duration
 }
 
 // Cluster is a running team. It must be closed.
@@ -47,6 +50,7 @@ type Cluster struct {
 	Admin string
 
 	dir   string
+	poll  time.Duration
 	admin *client.Client
 }
 
@@ -71,7 +75,7 @@ func Start(ctx context.Context, o Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{Admin: layout.Admin, dir: o.Dir}
+	c := &Cluster{Admin: layout.Admin, dir: o.Dir, poll: cmp.Or(o.Poll, 50*time.Millisecond)}
 	for i, folder := range layout.Nodes {
 		_, prefix := o.Place(i)
 		c.Nodes = append(c.Nodes, &Node{
@@ -188,7 +192,7 @@ func (c *Cluster) await(ctx context.Context, what string, holds func() bool) err
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for !holds() {
-		if !sleep.For(ctx, 50*time.Millisecond) {
+		if !sleep.For(ctx, c.poll) {
 			return fmt.Errorf("waiting for %s: %w\n%s", what, ctx.Err(), c.Logs())
 		}
 	}

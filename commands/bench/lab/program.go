@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -28,6 +29,14 @@ type Program struct {
 	Env  []string
 	// WorkDir is where it runs; by default, where this process does.
 	WorkDir string
+
+	withheld []func(name string) bool
+}
+
+// Without is the program with fewer of this process's variables.
+func (p Program) Without(withheld func(name string) bool) Program {
+	p.withheld = append(slices.Clip(p.withheld), withheld)
+	return p
 }
 
 // With is the program with more variables.
@@ -39,7 +48,11 @@ func (p Program) With(env ...string) Program {
 // Command prepares a process. When ctx ends it is asked to leave.
 func (p Program) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, p.Path, args...)
-	cmd.Env, cmd.Dir = append(os.Environ(), p.Env...), p.WorkDir
+	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.ContainsFunc(p.withheld, func(withheld func(string) bool) bool { return withheld(name) })
+	})
+	cmd.Env, cmd.Dir = append(inherited, p.Env...), p.WorkDir
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = 20 * time.Second
 	return cmd
@@ -70,12 +83,23 @@ func (p Program) Run(ctx context.Context, args ...string) (Ran, error) {
 	var stderr bytes.Buffer
 	cmd := p.Command(ctx, args...)
 	cmd.Stdout, cmd.Stderr = &r, &stderr
+	err := r.measure(cmd)
+	return r, r.explain(err, args, stderr.Bytes())
+}
+
+func (r *Ran) measure(cmd *exec.Cmd) error {
 	began := time.Now()
 	err := Watch(cmd, 50*time.Millisecond, func(pid int) { r.Memory = max(r.Memory, PeakMemory(pid)) })
-	if r.Took = time.Since(began); err != nil {
-		return r, fmt.Errorf("%v: %w: %.2000s %.2000s", args, err, r.Out, &stderr)
+	r.Took = time.Since(began)
+	return err
+}
+
+// explain adds to a failure what the process printed.
+func (r *Ran) explain(err error, args []string, stderr []byte) error {
+	if err == nil {
+		return nil
 	}
-	return r, nil
+	return fmt.Errorf("%v: %w: %.2000s %.2000s", args, err, r.Out, stderr)
 }
 
 // Watch runs a process to its end, and looks at it every so often.

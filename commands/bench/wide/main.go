@@ -1,11 +1,10 @@
 // Command wide times the commands, MCP tools and web views that the other
 // benchmarks leave out, through the built program and against the simulators.
-// It plays one script on small inputs, and again on large ones. What needs a
-// person at a terminal, a keychain or a team is not in it.
+// It plays one script on small inputs, and again on large ones. Only `auth login`
+// and `auth logout` are left out, since they need a keychain.
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -13,7 +12,8 @@ import (
 	"log"
 	"os"
 	"os/signal"
-	"strings"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/planledger/planledger/commands/bench/lab"
 )
@@ -74,10 +74,9 @@ func run(program string, rounds, shrink int) (err error) {
 		if c.untimed {
 			continue
 		}
-		line, _, _ := strings.Cut(c.line, " {")
-		row := []string{cmp.Or(c.name, "`"+line+"`"), fmt.Sprintf("%.1f", small[i].millis.Median()), "", "", ""}
+		row := []string{c.title(), fmt.Sprintf("%.1f", small[i].millis.Median()), "", "", ""}
 		if c.input != fixed {
-			row[2], row[3] = fmt.Sprint(grown(c.input), " ", c.input.unit), fmt.Sprintf("%.1f", large[i].millis.Median())
+			row[2], row[3] = humanize.Comma(int64(grown(c.input)))+" "+c.input.unit, fmt.Sprintf("%.1f", large[i].millis.Median())
 		}
 		if peak := max(small[i].memory, large[i].memory); peak > 0 {
 			row[4] = peak.String()
@@ -98,7 +97,7 @@ func play(ctx context.Context, program string, size sizing, calls []call, into [
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if sizedOnly && c.input == fixed {
+		if sizedOnly && c.input == fixed && !c.always {
 			continue
 		}
 		ran, failure := t.do(ctx, c)

@@ -3,64 +3,14 @@ package main
 import (
 	"slices"
 
+	"github.com/planledger/planledger/commands/agents"
 	"github.com/planledger/planledger/connectors/fault"
 	"github.com/planledger/planledger/ledger"
 )
 
-// call is a command, "MCP TOOL", or "GET PATH". JSON at the end of its line is
-// one argument. $ID is the plan that was last named; [trial.seed] gives the
-// other variables.
-type call struct {
-	line  string
-	input input
-	// name stands for the line in the table.
-	name   string
-	before func(*trial)
-	// An untimed call only sets the scene.
-	untimed bool
-	// code is what the call must end with, where that is not plain success.
-	code ledger.Code
-}
-
-func each(in input, lines ...string) (calls []call) {
-	for _, line := range lines {
-		calls = append(calls, call{line: line, input: in})
-	}
-	return calls
-}
-
-// held are calls whose success is a plan that awaits approval.
-func held(lines ...string) (calls []call) {
-	for _, line := range lines {
-		calls = append(calls, call{line: line, code: ledger.ApprovalRequired})
-	}
-	return calls
-}
-
-func planLine(operation, key, input string) string {
-	if key != "" {
-		operation += " --key " + key
-	}
-	return "jira write-plan --operation " + operation + " --input " + input
-}
-
-func write(in input, operation, key, input string) []call {
-	return []call{
-		{line: planLine(operation, key, input), input: in, name: "`jira write-plan` of `" + operation + "`"},
-		{line: "apply $ID", input: in, name: "`apply` of `" + operation + "`"},
-	}
-}
-
-func ofSet(lines ...string) []call {
-	calls := each(steps, lines...)
-	for i, c := range calls {
-		calls[i].name = "`" + c.line + "`, of a set"
-	}
-	return calls
-}
-
 func script() []call {
-	return slices.Concat(jiraCalls(), ledgerCalls(), recoveryCalls(), adoCalls(), toolCalls(), adoToolCalls(), historyCalls())
+	return slices.Concat(jiraCalls(), ledgerCalls(), recoveryCalls(), adoCalls(), toolCalls(), adoToolCalls(), historyCalls(),
+		approvalCalls(), setupCalls(), teamCalls())
 }
 
 func jiraCalls() []call {
@@ -84,44 +34,56 @@ func jiraCalls() []call {
 		write(fixed, "worklog.add", "ENG-1", `{"timeSpent":"1h"}`),
 		write(fixed, "sprint.move", "ENG-1", `{"sprint":"active"}`),
 		each(fixed, "GET /view/plans/$ID", "undo $ID", "queue $ID", "applier --drain", "wait $ID"),
+		scene(fixed, planLine("comment.add", "ENG-4", `{"text":"By its other name."}`)),
+		each(fixed, "jira write-apply $ID"),
 	)
 }
 
 func ledgerCalls() []call {
 	return slices.Concat(
 		ofSet("plan comments.json", "apply $ID", "show $ID", "wait $ID", "GET /view/plans/$ID", "undo $ID", "queue $ID", "cancel $ID"),
-		[]call{{line: "plan held.json", input: steps, untimed: true}},
+		scene(steps, "plan held.json"),
 		ofSet("GET /view/inbox", "reject $ID"),
 	)
 }
 
 func recoveryCalls() []call {
 	var gate *fault.Gate
+	unanswered := call{line: "apply $ID", untimed: true, code: ledger.WriteUncertain, before: func(t *trial) {
+		gate = fault.NewGate()
+		t.jira.Faults.Once(fault.Writes(), fault.Fault{Kind: fault.LandLate, Gate: gate})
+	}}
+	land := func(t *trial) {
+		gate.Release()
+		t.jira.Faults.Settle()
+	}
 	return []call{
 		{line: planLine("comment.add", "ENG-3", `{"text":"Refused at first."}`), untimed: true},
 		{line: "apply $ID", untimed: true, code: ledger.WriteRejected, before: func(t *trial) {
 			t.jira.Faults.Once(fault.Writes(), fault.Fault{Kind: fault.FailBefore, Status: 400})
 		}},
 		{line: "retry $ID"},
-		{line: "apply $ID", untimed: true, code: ledger.WriteUncertain, before: func(t *trial) {
-			gate = fault.NewGate()
-			t.jira.Faults.Once(fault.Writes(), fault.Fault{Kind: fault.LandLate, Gate: gate})
-		}},
+		unanswered,
 		{line: "GET /view/uncertain"},
-		{line: "reconcile $ID", before: func(t *trial) {
-			gate.Release()
-			t.jira.Faults.Settle()
-		}},
+		{line: "reconcile $ID", before: land},
+		{line: planLine("comment.add", "ENG-3", `{"text":"For a person to find."}`), untimed: true},
+		unanswered,
+		{line: "resolve $ID --applied", by: (*trial).person, before: land},
 	}
 }
 
 func adoCalls() []call {
+	approved := func(operation, line string) []call {
+		return slices.Concat(held(line), by((*trial).person, scene(fixed, "approve $ID")), []call{{line: "apply $ID", name: "`apply` of `" + operation + "`"}})
+	}
 	return slices.Concat(
 		each(fixed, "ado doctor", "ado pipelines list", "ado builds list", "ado runs list --pipeline-id 10",
-			"ado build get --build-id 103", "ado artifacts --build-id 103", "ado run preview --pipeline-id 20"),
-		held("ado run queue --pipeline-id 20", "ado cancel --build-id 109", "ado rerun --build-id 103"),
+			"ado build get --build-id 103", "ado artifacts --build-id 103", "ado artifacts list --build-id 103", "ado run preview --pipeline-id 20"),
+		approved("run.queue", "ado run queue --pipeline-id 20"),
+		approved("run.cancel", "ado cancel --build-id 109"),
+		approved("run.rerun", "ado rerun --build-id 103"),
 		each(tasks, "ado status --build-id 201", "ado timeline --build-id 201", "ado logs list --build-id 201"),
-		each(logged, "ado diagnose --build-id 200", "ado logs --build-id 200 --task-name Compile"),
+		each(logged, "ado diagnose --build-id 200", "ado logs --build-id 200 --task-name Compile", "ado logs get --build-id 200 --task-name Compile"),
 		each(artifact, "ado artifacts download --build-id 200 --artifact-name drop --output shell --confirm"),
 	)
 }
@@ -136,7 +98,8 @@ func toolCalls() []call {
 		each(text, `MCP jira_write_plan {"operation":"comment.add","key":"ENG-6","input":{"text":"$TEXT"}}`, "MCP jira_write_apply"+id),
 		each(steps, `MCP ledger_plan {"steps":$STEPS}`, "MCP ledger_apply"+id, "MCP ledger_show"+id),
 		each(history, "MCP ledger_list {}"),
-		[]call{{line: planLine("comment.add", "ENG-6", `{"text":"Never mind."}`), untimed: true}, {line: "MCP ledger_cancel" + id}},
+		scene(fixed, planLine("comment.add", "ENG-6", `{"text":"Never mind."}`)),
+		each(fixed, "MCP ledger_cancel"+id),
 	)
 }
 
@@ -147,7 +110,10 @@ func adoToolCalls() []call {
 	return slices.Concat(
 		each(fixed, ado+"doctor {}", ado+"list_pipelines {}", ado+"list_builds {}", ado+"list_runs"+pipeline, run("list_artifacts", "103"),
 			ado+"preview_run"+pipeline),
-		held(ado+"queue_run"+pipeline, run("cancel_run", "108"), run("rerun", "102")),
+		// The inbox is left empty for the calls that time it.
+		held(ado+"queue_run"+pipeline), scene(fixed, "cancel $ID"),
+		held(run("cancel_run", "108")), scene(fixed, "cancel $ID"),
+		held(run("rerun", "102")), scene(fixed, "cancel $ID"),
 		each(tasks, run("get_status", "201"), run("get_run_status", "201"), run("get_timeline", "201"), run("list_logs", "201")),
 		each(logged, run("diagnose_failure", "200"), run("get_logs", compile), run("get_log", compile)),
 		each(artifact, run("download_artifact", `200,"artifactName":"drop","output":"tool","confirm":true`)),
@@ -156,9 +122,60 @@ func adoToolCalls() []call {
 
 func historyCalls() []call {
 	return slices.Concat(
-		each(fixed, "GET /", "GET /page.js", "GET /page.css", "version", "--help", "completion bash", "auth status", "policy show"),
+		each(fixed, "GET /", "GET /page.js", "GET /page.css", "GET /icon.svg", "version", "--help", "completion bash", "complete planledger",
+			"auth status", "policy show"),
+		[]call{{line: "ui", name: "`ui`, from start to link", input: history, by: (*trial).pageStarter}},
 		each(history, "GET /view/", "GET /view/?period=30d", "GET /view/plans", "GET /view/plans?text=more", "list --contains more",
 			"doctor", "policy check policy.json", "audit log", "audit log --contains more", "audit checkpoint",
-			"backup ledger.backup", "audit verify ledger.backup", "restore ledger.backup", "pause"),
+			"backup ledger.backup", "audit verify ledger.backup"),
+		by((*trial).restorer, each(history, "restore ledger.backup")),
+		each(history, "pause"),
+		by((*trial).person, each(history, "resume", "policy set policy.json")),
+	)
+}
+
+// approvalCalls decide on a plan, and then on a set, in each way that a person can.
+func approvalCalls() []call {
+	decide := func(in input, plan, note string) []call {
+		// The inbox's time includes its pause before a question, in which it drops what was typed.
+		inbox := call{line: "approve", name: "`approve`, the inbox", input: in, by: (*trial).person}
+		return noted(note, slices.Concat(
+			scene(in, plan), by((*trial).person, each(in, "approve $ID")), scene(in, "cancel $ID"),
+			scene(in, plan), []call{inbox}, scene(in, "cancel $ID"),
+			scene(in, plan, "GET /view/plans/$ID"), each(in, "POST /plans/$ID/approve"), scene(in, "cancel $ID"),
+			scene(in, plan), each(in, "POST /plans/$ID/reject"),
+		))
+	}
+	return slices.Concat(
+		decide(fixed, planLine("status.transition", "ENG-1", `{"status":"Done"}`), "of a plan"),
+		decide(steps, "plan held.json", "of a set"),
+		each(history, "stop"),
+	)
+}
+
+func setupCalls() []call {
+	lines := []string{
+		"setup --jira-url $JIRA --jira-email $EMAIL --jira-projects ENG",
+		"setup --ado-organization $ADO --ado-project $PROJECT",
+	}
+	for _, agent := range agents.Names() {
+		lines = append(lines, "setup --agent "+agent+" --write")
+	}
+	return by((*trial).newcomer, each(fixed, append(lines, "demo", "sandbox -- true")...))
+}
+
+// teamCalls run on three nodes on this machine, which hold the imported history.
+func teamCalls() []call {
+	return slices.Concat(
+		[]call{
+			{line: "team init team --node 127.0.0.1:4222 --node 127.0.0.1:4224 --node 127.0.0.1:4226", name: "`team init`, of three nodes"},
+			{line: "serve", name: "`serve`, three new nodes, from start to ready", by: (*trial).teamStarter, always: true},
+		},
+		// The import is not to be charged for the first projections of the solo ledger.
+		by((*trial).founder, scene(history, "status")),
+		by((*trial).admin, each(history, "team import", "team add ada --role planner --role applier --output "+memberFile, "team list")),
+		by((*trial).member, noted("through a team", write(history, "comment.add", "ENG-7", `{"text":"From the team."}`))),
+		by((*trial).admin, each(history, "team revoke ada")),
+		[]call{{line: "serve", name: "`serve`, three stopped nodes, from start to ready", input: history, by: (*trial).teamRestarter}},
 	)
 }

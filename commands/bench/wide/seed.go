@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/planledger/planledger/commands/bench/lab"
 	adosim "github.com/planledger/planledger/connectors/azuredevops/simulator"
 	jirasim "github.com/planledger/planledger/connectors/jira/simulator"
 	"github.com/planledger/planledger/ledger"
@@ -30,9 +31,14 @@ func (t *trial) seed(ctx context.Context) error {
 	t.variables = []string{
 		"$ISSUES", strconv.Itoa(len(added)), "$KEYS", strings.Join(some, " "), "$KEY_LIST", string(ledger.MustJSON(some)),
 		"$TEXT", strings.Repeat(sentence, t.size(text)/len(sentence)), "$STEPS", set("field.update", `{"labels":{"add":["triaged"]}}`),
+		"$JIRA", t.jira.URL, "$EMAIL", t.jira.Email, "$ADO", t.ado.URL, "$PROJECT", adosim.DefaultProject,
 	}
 	policy := ledger.Policy{Rules: []ledger.Rule{{Name: "closing", Status: ledger.Names{"Done"}, Effect: ledger.Approve}}}
-	_, err := t.home.Fill(ctx, t.size(history))
+	var err error
+	for _, home := range []lab.Home{t.home, t.solo} {
+		_, failure := home.Fill(ctx, t.size(history))
+		err = errors.Join(err, failure)
+	}
 	for name, content := range map[string]string{
 		"comments.json": set("comment.add", `{"text":"Triaged."}`),
 		"held.json":     set("status.transition", `{"status":"Done"}`),

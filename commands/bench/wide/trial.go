@@ -1,23 +1,21 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"net/url"
 	"os"
-	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/planledger/planledger/commands/bench/lab"
+	"github.com/planledger/planledger/commands/cluster"
 	"github.com/planledger/planledger/commands/settings"
 	adosim "github.com/planledger/planledger/connectors/azuredevops/simulator"
 	jirasim "github.com/planledger/planledger/connectors/jira/simulator"
@@ -27,13 +25,13 @@ import (
 // trial is one playing of the script, with a ledger, sites and servers of its own.
 type trial struct {
 	size sizing
-	// spare is empty, to restore into.
-	home, spare lab.Home
-	jira        *jirasim.Server
-	ado         *adosim.Server
-	tools       *lab.MCP
-	ui          *exec.Cmd
-	link        *url.URL
+	// spare is empty, to restore into. fresh is not set up, and solo is for the team to import.
+	home, spare, fresh, solo lab.Home
+	jira                     *jirasim.Server
+	ado                      *adosim.Server
+	tools                    *lab.MCP
+	page                     *page
+	team                     *cluster.Cluster
 	// variables are pairs of name and value.
 	variables []string
 	plan      string
@@ -47,7 +45,7 @@ func (t *trial) open(ctx context.Context, program string) (err error) {
 	}
 	t.jira, t.ado = jirasim.Start(jirasim.Options{NoRecord: true}), adosim.Start(adosim.Options{})
 	t.closers = append(t.closers, func() error { t.jira.Close(); t.ado.Close(); return os.RemoveAll(work) })
-	for _, home := range []*lab.Home{&t.home, &t.spare} {
+	for _, home := range []*lab.Home{&t.home, &t.spare, &t.fresh, &t.solo} {
 		if *home, err = lab.NewHome(program); err != nil {
 			return err
 		}
@@ -55,6 +53,11 @@ func (t *trial) open(ctx context.Context, program string) (err error) {
 	}
 	t.home.Program = t.home.WithJira(t.jira).With(settings.ADOOrganizationVar+"="+t.ado.URL,
 		settings.ADOProjectVar+"="+adosim.DefaultProject, settings.ADOTokenVar+"="+adosim.DefaultToken)
+	t.solo = t.solo.WithJira(t.jira)
+	// `setup --agent` writes where HOME and many other variables point, so it gets none of the user's.
+	user := filepath.Join(work, "user")
+	t.fresh.Program = t.fresh.Without(func(name string) bool { return !slices.Contains([]string{"PATH", "TMPDIR", "USER"}, name) }).
+		With("HOME="+user, "USERPROFILE="+user, settings.JiraTokenVar+"="+jirasim.Token, settings.ADOTokenVar+"="+adosim.DefaultToken)
 	if err := t.seed(ctx); err != nil {
 		return err
 	}
@@ -62,22 +65,11 @@ func (t *trial) open(ctx context.Context, program string) (err error) {
 		return err
 	}
 	t.closers = append(t.closers, t.tools.Close)
-	return t.startUI(ctx)
-}
-
-func (t *trial) startUI(ctx context.Context) error {
-	t.ui = t.home.Command(ctx, "ui")
-	out, err := t.ui.StdoutPipe()
-	if err := errors.Join(err, t.ui.Start()); err != nil {
+	if t.page, err = startPage(ctx, t.home.Program); err != nil {
 		return err
 	}
-	t.closers = append(t.closers, func() error { return errors.Join(t.ui.Cancel(), t.ui.Wait()) })
-	var printed struct{ URL string }
-	if err := json.NewDecoder(out).Decode(&printed); err != nil {
-		return err
-	}
-	t.link, err = url.Parse(printed.URL)
-	return err
+	t.closers = append(t.closers, t.page.close)
+	return nil
 }
 
 func (t *trial) close() (err error) {
@@ -102,13 +94,13 @@ func (t *trial) do(ctx context.Context, c call) (ran lab.Ran, err error) {
 	if hasObject {
 		args = append(args, "{"+object)
 	}
-	switch args[0] {
-	case "GET":
-		return served(t.ui.Process.Pid, func() ([]byte, error) { return t.get(ctx, args[1]) })
-	case "MCP":
+	switch {
+	case c.by != nil:
+		ran, err = c.by(t, ctx, args)
+	case args[0] == http.MethodGet || args[0] == http.MethodPost:
+		return served(t.page.server.Process.Pid, func() ([]byte, error) { return t.page.ask(ctx, args[0], args[1]) })
+	case args[0] == "MCP":
 		ran, err = served(t.tools.PID(), func() ([]byte, error) { return t.tools.Tool(args[1], args[2]) })
-	case "restore":
-		ran, err = t.spare.Run(ctx, args...)
 	default:
 		ran, err = t.home.Run(ctx, args...)
 	}
@@ -134,7 +126,7 @@ func outcomeOf(out []byte) outcome {
 		outcome
 		Result struct{ StructuredContent outcome }
 	}
-	_ = json.Unmarshal(out, &printed) // Help, shell scripts and JSON Lines have none.
+	_ = json.Unmarshal(out, &printed) // Help, text, shell scripts and JSON Lines have none.
 	return cmp.Or(printed.Result.StructuredContent, printed.outcome)
 }
 
@@ -146,27 +138,4 @@ func served(pid int, ask func() ([]byte, error)) (ran lab.Ran, err error) {
 		ran.Memory = peak
 	}
 	return ran, err
-}
-
-func (t *trial) get(ctx context.Context, path string) ([]byte, error) {
-	address := *t.link
-	var query string
-	if address.Path, query, _ = strings.Cut(path, "?"); query != "" {
-		address.RawQuery += "&" + query
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), http.NoBody)
-	if err != nil {
-		return nil, err
-	}
-	reply, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer reply.Body.Close()
-	body, err := io.ReadAll(reply.Body)
-	// A view that shows an error is served with status 200.
-	if err == nil && (reply.StatusCode != http.StatusOK || (strings.HasPrefix(path, "/view/") && bytes.Contains(body, []byte(`<p id="error"`)))) {
-		err = fmt.Errorf("%s: %.2000s", reply.Status, body)
-	}
-	return body, err
 }
