@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/planledger/planledger/commands/app"
 	"github.com/planledger/planledger/commands/bench/lab"
 	"github.com/planledger/planledger/commands/cluster"
 )
@@ -43,6 +44,29 @@ const memberFile = "ada.creds"
 
 func (t *trial) member(ctx context.Context, args []string) (lab.Ran, error) {
 	return t.solo.With(cluster.Env(memberFile)).Run(ctx, args...)
+}
+
+// settler waits until each node lets the member in. In a team's first seconds a
+// follower hears late of a new member, and a login that it gets stalls.
+func (t *trial) settler(ctx context.Context, _ []string) (lab.Ran, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	own, err := app.ReadCredentials(filepath.Join(t.solo.WorkDir, memberFile))
+	if err != nil {
+		return lab.Ran{}, err
+	}
+	for _, node := range own.Nodes {
+		own.Nodes = []string{node}
+		conn, err := own.Dial(ctx)
+		for err != nil && ctx.Err() == nil {
+			conn, err = own.Dial(ctx)
+		}
+		if err != nil {
+			return lab.Ran{}, err
+		}
+		conn.Close()
+	}
+	return lab.Ran{}, nil
 }
 
 func (t *trial) pageStarter(ctx context.Context, _ []string) (lab.Ran, error) {
