@@ -13,7 +13,7 @@ const (
 	// awaitPoll is how long one Await request is held. It is short, so that a lost
 	// one is soon repeated.
 	awaitPoll = 2 * time.Second
-	// firstPoll outlasts a quick plan, and soon tells how a slow one stands.
+	// firstPoll outlasts a quick plan. The host's next tick tells how a slow one stands.
 	firstPoll = 10 * time.Millisecond
 )
 

@@ -92,6 +92,9 @@ func (c *Client) connection(ctx context.Context) (conn *nats.Conn, err error) {
 		return nil, err
 	}
 	if c.conn == nil || c.conn.IsClosed() {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(c.life, cancel)()
 		if conn, err = c.cfg.Dial(ctx); err != nil {
 			return nil, err
 		}
