@@ -100,11 +100,12 @@ type entrant struct {
 func (c *contest) tuned(ctx context.Context, name string, s side, tunings []tuning) (*entrant, error) {
 	rates := make([]float64, len(tunings))
 	for i, t := range tunings {
-		var err error
-		if rates[i], _, err = c.load(ctx, s, t); err != nil {
+		rate, memory, err := c.load(ctx, s, t)
+		if err != nil {
 			return nil, err
 		}
-		c.settings = append(c.settings, fmt.Sprintf("- %s tried %s: %.0f a second", name, t, rates[i]))
+		rates[i] = rate
+		c.settings = append(c.settings, fmt.Sprintf("- %s tried %s: %.0f a second, in %.0f MB", name, t, rate, memory))
 	}
 	best := tunings[slices.Index(rates, slices.Max(rates))]
 	c.settings = append(c.settings, fmt.Sprintf("- %s played with %s, in batches of %d", name, best, batch))
@@ -136,11 +137,11 @@ func (c *contest) rate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.compare(fmt.Sprintf("Plans a second, %d plans", c.jobs), "%.0f", we.rate, they.rate, "at least 2")
+	c.compare(fmt.Sprintf("Plans a second, %d plans in batches of %d", c.jobs, batch), "%.0f", we.rate, they.rate, "at least 2")
 	c.compare("Memory of all processes under that load, MB", "%.0f", we.memory, they.memory, "at most 1")
 	ceiling, err := c.bare(ctx)
 	if err == nil {
-		c.compare("The POSTs alone, with no queue or store, a second (peer: River)", "%.0f", ceiling, they.rate, "")
+		c.settings = append(c.settings, "- With no queue or store, River's HTTP client alone posts "+ceiling.Spread("%.0f")+" a second")
 	}
 	return err
 }
