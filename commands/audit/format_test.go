@@ -13,12 +13,16 @@ import (
 	"github.com/planledger/planledger/projections/synthetic"
 )
 
-const format1 = "../acceptance/testdata/format-1/"
+const (
+	format1       = "../acceptance/testdata/format-1/"
+	format1Policy = "../acceptance/testdata/format-1-policy/"
+)
 
 // An applier encodes a stored plan again to check its digest, so opening an old
 // ledger is not enough: nothing in it may be dropped or written otherwise.
 func TestEventsOfFormat1EncodeToTheirOwnBytes(t *testing.T) {
-	for line := range bytes.Lines(must(os.ReadFile(format1 + "export.jsonl"))) {
+	exports := slices.Concat(must(os.ReadFile(format1+"export.jsonl")), must(os.ReadFile(format1Policy+"export.jsonl")))
+	for line := range bytes.Lines(exports) {
 		e := must(ledger.Decode(bytes.TrimSpace(line)))
 		if again := ledger.MustJSON(e.Event); !bytes.Equal(again, e.Data) {
 			t.Fatalf("got  %s\nwant %s", again, e.Data)
