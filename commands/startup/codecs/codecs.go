@@ -6,6 +6,8 @@
 package codecs
 
 import (
+	"encoding/json"
+
 	"github.com/planledger/planledger/connectors/jira/rest"
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/ledger/wire"
@@ -19,5 +21,8 @@ func init() {
 		_ = ledger.Unmarshal([]byte("[]"), new([]wire.Answer))
 		// Fields and names decode themselves, each with a codec of its own.
 		_ = ledger.Unmarshal([]byte(`{"fields":{"issuetype":{}}}`), new(rest.Issue))
+		ledger.MustJSON(new(ledger.Plan))
+		// Output goes through the standard library, and an error has most of its types.
+		_, _ = json.Marshal(ledger.Error{})
 	}()
 }
