@@ -105,6 +105,27 @@ func TestNoCommandFailsWhileAMajorityOfNodesIsUp(t *testing.T) {
 	u.OK("audit", "verify", last.Folder, "--checkpoint", head.Checkpoint.Checkpoint)
 }
 
+// The follower stands for election within seconds, and must not pass for sound then.
+func TestAFollowerThatIsLeftAloneLetsItsMembersGo(t *testing.T) {
+	t.Parallel()
+	ctx, nodes := t.Context(), programtest.NewTeam(t, 3)
+	ada := nodes.Credentials("ada", ledger.PlannerRole)
+	leader, err := nodes.Leader(ctx)
+	noError(t, err)
+	alone := nodes.Others(leader)[0]
+	c := plain(t, alone, ada)
+	for _, n := range nodes.Others(alone) {
+		n.Kill()
+	}
+	programtest.Eventually(t, "the cut-off", c.IsClosed)
+	if alone.Metric(ctx, "healthy") != 0 {
+		t.Error("a node with no leader is healthy")
+	}
+	if _, err := dialPlain(t, alone, nodes.Admin); err == nil {
+		t.Error("a node with no leader took a login")
+	}
+}
+
 func TestABadCredentialsFileNeverFallsBackToTheSoloLedger(t *testing.T) {
 	t.Parallel()
 	nodes, u := programtest.NewTeam(t, 1), programtest.New(t)

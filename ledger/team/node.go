@@ -23,7 +23,7 @@ const (
 	watchEvery  = 50 * time.Millisecond
 	followEvery = 250 * time.Millisecond
 	// freshFor is how long a node trusts its roll with no news. NATS calls a
-	// replica current for 2 seconds more, so a revocation holds within 5.
+	// replica current for 3 seconds more, so a revocation holds within 6.
 	freshFor = 2500 * time.Millisecond
 	// damageLasts tells damage from a replica that is about to be mended by its leader.
 	damageLasts = 10 * time.Second

@@ -96,9 +96,16 @@ func (r *replica) sample() {
 				r.current.set(heard)
 			}
 		}
-	case r.server.JetStreamIsStreamCurrent(hostAccount, stream.Name):
+	case r.server.JetStreamIsStreamCurrent(hostAccount, stream.Name) && r.hasLeader():
 		r.current.set(now)
 	}
+}
+
+// hasLeader is false during an election. NATS calls a replica current then,
+// however long it has been cut off.
+func (r *replica) hasLeader() bool {
+	d, err := r.detail()
+	return err == nil && d.Cluster != nil && d.Cluster.Leader != ""
 }
 
 // stepDown hands the lead to another node, which spares the team an election's wait.
