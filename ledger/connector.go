@@ -99,6 +99,10 @@ type Step struct {
 	Intent
 	// Line is the step's line number in its file, if it came from one.
 	Line int
+	// Query, if set, takes the place of the key: the request stands for one step on each match. See [Expander].
+	Query string
+	// Follows names earlier steps that must be applied before this one may run.
+	Follows []string
 }
 
 // Resolution is the result of resolving one step: its basis, or an error.

@@ -54,7 +54,10 @@ func (l *Ledger) earlierStep(r *Record) *Obstacle {
 			WithDetails(Details{PlanID: r.ID, Status: r.State, BlockedBy: step.ID})}
 	}
 	if name, step := l.unmetNeed(r); step != nil {
-		o := waitFor(step, "creates "+name)
+		o := waitFor(step, "must be applied first")
+		if step.Facts.Creates {
+			o = waitFor(step, "creates "+name)
+		}
 		if step.LacksKey() {
 			o.Err.Message += ", but its key is not known"
 			o.Err = o.Err.WithNextFor(hint.AskForKey, step.ID)
@@ -67,10 +70,10 @@ func (l *Ledger) earlierStep(r *Record) *Obstacle {
 	return nil
 }
 
-// unmetNeed finds a "@name" of the step that stands for nothing yet, and its step.
+// unmetNeed finds a step that r needs and that is not applied, or whose "@name" stands for nothing yet.
 func (l *Ledger) unmetNeed(r *Record) (string, *Record) {
 	for _, name := range slices.Sorted(maps.Keys(r.Step.Needs)) {
-		if step := l.Follow(l.known(r.Step.Needs[name]), AllRetries); step.State != Applied || step.Receipt.Created == nil {
+		if step := l.Follow(l.known(r.Step.Needs[name]), AllRetries); step.State != Applied || step.LacksKey() {
 			return name, step
 		}
 	}

@@ -86,6 +86,7 @@ func (s *Scanner) refuseInStep(step ledger.Step, least certainty) error {
 		s.findInJSON(step.Input, least).Refusal("the input", TakeItOut),
 		s.Find(step.Key).Refusal("the key", TakeItOut),
 		s.Find(step.Name).Refusal("the step's id", TakeItOut),
+		s.Find(step.Query).Refusal("the query", TakeItOut),
 	)
 }
 

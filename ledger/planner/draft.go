@@ -3,6 +3,7 @@ package planner
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/planledger/planledger/internal/secret"
 	"github.com/planledger/planledger/ledger"
@@ -17,6 +18,8 @@ type draft struct {
 	connector ledger.Connector
 	// stored says that the input comes from the ledger, and was not typed just now.
 	stored bool
+	// expanded says that the step is one of those that a request stands for.
+	expanded bool
 
 	basis   ledger.Basis
 	refs    []string
@@ -52,8 +55,12 @@ func (p Planner) parseFor(driver string, step ledger.Step, connector ledger.Conn
 		d.err = ledger.Errorf(ledger.InputInvalid, "the input has %d bytes, and the limit is %d", len(step.Input), ledger.MaxInputBytes).
 			WithHint("Send less at once.")
 	}
-	if d.err == nil {
+	switch {
+	case d.err != nil:
+	case d.Query == "":
 		d.Intent, d.err = connector.Parse(d.Intent)
+	case !d.expands():
+		d.refuse("%s cannot be planned for the matches of a query", d.Operation)
 	}
 	// The policy is not known yet. But a refusal may quote the input, so it is masked.
 	if d.err != nil {
@@ -146,7 +153,11 @@ func problems(drafts []*draft) error {
 		from := len(all)
 		all.Merge(d.err)
 		for i := range all[from:] {
-			all[from+i].Step, all[from+i].Line = d.number, d.Line
+			problem := &all[from+i]
+			problem.Step, problem.Line = d.number, d.Line
+			if d.expanded && d.Key != "" && !strings.Contains(problem.Message, d.Key) {
+				problem.Message += " (for " + d.Key + ")"
+			}
 		}
 	}
 	return all.Err("Nothing was planned. Mend these steps, and plan the set again.")

@@ -32,7 +32,7 @@ type Result struct {
 	Notes []string
 }
 
-// Plan plans one write.
+// Plan plans one write, or a change set if the request stands for several.
 func (p Planner) Plan(ctx context.Context, intent ledger.Intent, terms ledger.Terms) (Result, error) {
 	if err := terms.Validate(); err != nil {
 		return Result{}, err
@@ -40,6 +40,9 @@ func (p Planner) Plan(ctx context.Context, intent ledger.Intent, terms ledger.Te
 	d := p.parse(ledger.Step{Site: terms.Site, Intent: intent})
 	if d.err != nil {
 		return Result{}, d.err
+	}
+	if d.expands() {
+		return p.planSet(ctx, []*draft{d}, terms)
 	}
 	o := &order{drafts: []*draft{d}, terms: terms}
 	return p.fill(ctx, o, func() (Result, error) {
@@ -59,6 +62,8 @@ type order struct {
 	drafts []*draft
 	terms  ledger.Terms
 	set    bool
+	// notes say what the expansion of a request left out.
+	notes []string
 
 	// asked and prepared are what [Planner.fill] asked the ledger, and was told.
 	asked    string
@@ -66,7 +71,7 @@ type order struct {
 }
 
 // fill gives back what the ledger already has for the order. Failing that, it
-// resolves the drafts, and has finish judge them and make the plans.
+// expands and resolves the drafts, and has finish judge them and make the plans.
 func (p Planner) fill(ctx context.Context, o *order, finish func() (Result, error)) (_ Result, err error) {
 	if d := o.drafts[0]; o.set {
 		o.asked = askedOf(o.drafts)
@@ -79,6 +84,9 @@ func (p Planner) fill(ctx context.Context, o *order, finish func() (Result, erro
 	}
 	if o.prepared.Existing != nil {
 		return p.existing(ctx, o.prepared.Existing, o.terms)
+	}
+	if err := p.expand(ctx, o); err != nil {
+		return Result{}, err
 	}
 	if err := p.resolve(ctx, o.drafts, nil, o.prepared.Policy); err != nil {
 		return Result{}, err

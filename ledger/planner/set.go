@@ -1,7 +1,6 @@
 package planner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +19,14 @@ func (p Planner) PlanSet(ctx context.Context, steps []ledger.Step, terms ledger.
 	for i, step := range steps {
 		drafts[i] = p.parse(p.Drivers.OnUsualSite(step, terms.Site))
 	}
-	if err := cmp.Or(p.checkUsualSite(steps, terms.Site), checkSet(drafts, terms)); err != nil {
+	if err := p.checkUsualSite(steps, terms.Site); err != nil {
+		return Result{}, err
+	}
+	return p.planSet(ctx, drafts, terms)
+}
+
+func (p Planner) planSet(ctx context.Context, drafts []*draft, terms ledger.Terms) (Result, error) {
+	if err := checkSet(drafts, terms); err != nil {
 		return Result{}, err
 	}
 	o := &order{drafts: drafts, terms: terms, set: true}
@@ -35,7 +41,7 @@ func (p Planner) finishSet(ctx context.Context, o *order) (Result, error) {
 		return Result{}, err
 	}
 
-	var skipped []string
+	skipped := o.notes
 	drafts = slices.DeleteFunc(drafts, func(d *draft) bool {
 		if d.unchanged() {
 			skipped = append(skipped, fmt.Sprintf("step %d: %s", d.number, ledger.AsError(d.err).Message))
@@ -43,7 +49,8 @@ func (p Planner) finishSet(ctx context.Context, o *order) (Result, error) {
 		return d.unchanged()
 	})
 	if len(drafts) == 0 {
-		return Result{}, ledger.Errorf(ledger.NoChange, "no step of the set would change anything").WithHint("Nothing is left to do.")
+		return Result{}, ledger.Errorf(ledger.NoChange, "%s", listed("no step of the set would change anything", o.notes)).
+			WithHint("Nothing is left to do.")
 	}
 	return p.createSet(ctx, o, drafts, skipped)
 }
@@ -75,16 +82,23 @@ func checkSet(drafts []*draft, terms ledger.Terms) error {
 		return ledger.Errorf(ledger.InputInvalid, "a change set has 1 to %d steps, and this has %d", ledger.MaxSetSteps, len(drafts)).
 			WithHint("Split a larger one into several sets.")
 	}
-	named := map[string]int{}
 	for i, d := range drafts {
 		d.number = i + 1
+	}
+	checkNames(drafts)
+	return problems(drafts)
+}
+
+// checkNames refuses a step that has the name of an earlier one.
+func checkNames(drafts []*draft) {
+	named := map[string]int{}
+	for _, d := range drafts {
 		if first, taken := named[d.Name]; taken {
 			d.refuse("step %d has the id %q too", first, d.Name)
 		} else if d.Name != "" {
 			named[d.Name] = d.number
 		}
 	}
-	return problems(drafts)
 }
 
 // askedOf identifies a set by its steps, their names and their sites.
@@ -94,6 +108,9 @@ func askedOf(drafts []*draft) string {
 	for i, d := range drafts {
 		intents[i] = d.Intent
 		fmt.Fprintf(&context, "%s %q ", d.connector.Site(), d.Name)
+		if d.Query != "" || len(d.Follows) > 0 {
+			fmt.Fprintf(&context, "%q %q ", d.Query, d.Follows)
+		}
 	}
 	return ledger.Asked(context.String(), intents...)
 }
@@ -112,6 +129,14 @@ func (p Planner) checkRefs(drafts []*draft) {
 					ref, p.Drivers.NameOf(creator.site().url), p.Drivers.NameOf(d.site().url))
 			case creator.err == nil && !creator.plan.Facts.Creates, creator.unchanged():
 				d.refuse("%s is step %d, which creates nothing", ref, creator.number)
+			}
+		}
+		for _, name := range d.Follows {
+			switch first := earlier["@"+name]; {
+			case first == nil:
+				d.refuse("%s is not the id of an earlier step", name)
+			case !first.unchanged(): // one that is skipped has nothing left to wait for
+				d.refs = append(d.refs, "@"+name)
 			}
 		}
 		if d.Name != "" {

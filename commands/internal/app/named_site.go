@@ -86,3 +86,13 @@ func (n namedSite) Adopt(ctx context.Context, a *ledger.Attempt, key string) (le
 	receipt, err := adopter.Adopt(ctx, a, key)
 	return receipt, reworded(n.site, err)
 }
+
+func (n namedSite) Expands(request ledger.Step) bool {
+	expander, ok := n.Connector.(ledger.Expander)
+	return ok && expander.Expands(request)
+}
+
+func (n namedSite) Expand(ctx context.Context, request ledger.Step, scope ledger.Scope) (ledger.Expansion, error) {
+	expansion, err := n.Connector.(ledger.Expander).Expand(ctx, request, scope)
+	return expansion, reworded(n.site, err)
+}
