@@ -77,10 +77,13 @@ func noise(lines int) string {
 	}
 	var out strings.Builder
 	for i := range lines {
-		name := strings.Map(func(r rune) rune { return r - '0' + 'g' }, strconv.Itoa(i))
-		fmt.Fprintf(&out, "2026-03-09T10:15:00.1234567Z "+forms[i%len(forms)]+"\r\n", name)
+		fmt.Fprintf(&out, "2026-03-09T10:15:00.1234567Z "+forms[i%len(forms)]+"\r\n", wordFor(i))
 	}
 	return out.String()
+}
+
+func wordFor(i int) string {
+	return strings.Map(func(r rune) rune { return r - '0' + 'g' }, strconv.Itoa(i))
 }
 
 const exitLine = "##[error]Bash exited with code '1'.\n"
@@ -164,6 +167,67 @@ func TestTheCauseRanksFirst(t *testing.T) {
 		before = noise(700) + before
 		if report := diagnose(t, before+after+"\n"+exitLine, 0); report.Cause.Number != strings.Count(before, "\n")+1 {
 			t.Errorf("%s: %v", tool, report)
+		}
+	}
+}
+
+// The agent's own lines, which quote errors too, stand between those of the tool.
+func TestDebugLinesChangeNothing(t *testing.T) {
+	debug := strings.Repeat("2026-03-09T10:15:00.1234567Z ##[debug]Error: cannot find the file 'agent.proxy', ENOENT\n", 300)
+	texts := func(r Report) (lines []string) {
+		for _, line := range r.Lines {
+			lines = append(lines, line.Text)
+		}
+		return lines
+	}
+	for _, s := range samplesIn(t, "testdata") {
+		lines := slices.Collect(strings.Lines(s.log))
+		for _, at := range []int{len(lines) - 1, s.line, s.line - 1, 0} {
+			lines = slices.Insert(lines, at, debug)
+		}
+		// The budget leaves room for the longer line numbers.
+		plain, loud := diagnose(t, s.log, 1<<20), diagnose(t, strings.Join(lines, "")+"\n"+debug, 1<<20)
+		if loud.Cause.Text != plain.Cause.Text || loud.Signature != plain.Signature || !slices.Equal(texts(loud), texts(plain)) {
+			t.Errorf("%s:\n%v\nwithout the debug lines:\n%v", s.name, loud, plain)
+		}
+	}
+}
+
+func TestTheFirstOfHundredsIsTheCause(t *testing.T) {
+	for tool, form := range map[string]struct{ first, later, end string }{
+		"gcc": {"src/cart.h:3:1: error: stray '@' in program\n",
+			"src/%s.c:12:5: error: 'total' undeclared (first use in this function)\n   12 |     total++;\n", "make: *** [Makefile:4: all] Error 1"},
+		"msbuild": {"D:\\a\\Cart.cs(1,7): error CS1001: Identifier needed [D:\\a\\Shop.csproj]\n",
+			noise(60) + "D:\\a\\%s.cs(9,2): error CS0246: The type 'Cart' could not be found [D:\\a\\Web.csproj]\n", "Build FAILED."},
+		"go test": {"--- FAIL: TestOpen (0.00s)\n    open_test.go:9: got 1, want 2\n",
+			"--- FAIL: Test%s (0.00s)\n    %[1]s_test.go:9: got 0, want 2\n--- PASS: TestOther (0.00s)\n", "FAIL"},
+		"a script": {"ERROR: the schema has no table orders\n", "ERROR: the schema lost its view %s\n", "Done."},
+	} {
+		log := noise(300) + form.first
+		want := strings.Count(log, "\n")
+		for i := range 400 {
+			log += fmt.Sprintf(form.later, wordFor(i))
+		}
+		if report := diagnose(t, log+form.end+"\n"+exitLine, 0); report.Cause.Number != want {
+			t.Errorf("%s: want line %d: %v", tool, want, report)
+		}
+	}
+}
+
+func TestAWrappersLastWordsAreNotTheCause(t *testing.T) {
+	for _, ending := range []string{
+		"ERROR: Packaging failed.",
+		"##[error]Packages failed to restore",
+		"Error: the step did not go well, see above for details",
+		"FATAL: Something went wrong",
+		"Time Elapsed 00:01:12.40",
+		"info Visit https://yarnpkg.com/en/docs/cli/run to learn about this command.",
+		"Traceback (most recent call last):\n  File \"build.py\", line 9, in <module>\nRuntimeError: Compile step failed",
+		"[10:15:03] 'bundle' errored after 2 s\n[10:15:03] Error: Webpack failed",
+	} {
+		log := "error: the licence server gave no seat\n" + noise(3000) + ending + "\n" + exitLine
+		if report := diagnose(t, log, 0); report.Cause.Number != 1 {
+			t.Errorf("%q: %v", ending, report)
 		}
 	}
 }

@@ -8,10 +8,17 @@
 // the log share the budget.
 package diagnosis
 
-import "io"
+import (
+	"bytes"
+	"io"
+)
 
 // DefaultBudget is the budget that Diagnose uses when it is given none.
 const DefaultBudget = 4 << 10
+
+// debugMark begins what the agent prints of its own work in a run made with system.debug. Such lines
+// come by the thousand, between a tool's own, and quote scripts and errors that were handled.
+const debugMark = "##[debug]"
 
 // A Line is one cleaned line of a log.
 type Line struct {
@@ -54,7 +61,7 @@ func Diagnose(log io.Reader, budget int) (Report, error) {
 	)
 	for lines.Next() {
 		text := lines.cleanedWithEnd()
-		if len(text) == 0 {
+		if len(text) == 0 || bytes.HasPrefix(text, []byte(debugMark)) {
 			continue
 		}
 		signals, focus := phrases.read(text)
@@ -71,7 +78,7 @@ func Diagnose(log io.Reader, budget int) (Report, error) {
 
 	report := Report{Lines: []Line{}, TotalLines: lines.Number()}
 	if recent.count > 0 {
-		ranked := suspects.rank(report.TotalLines)
+		ranked := suspects.rank(recent.count)
 		if len(ranked) == 0 {
 			ranked = []*suspect{{Line: recent.at(recent.count - 1).line(longestCause)}}
 		}

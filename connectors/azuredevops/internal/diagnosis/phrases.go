@@ -87,11 +87,14 @@ var vocabulary = []struct {
 		`compilation failed|compilation terminated|compilation aborted|test returned|compilation error|compilation failure|could not compile|aborting due to|linker command failed|failed to execute goal|` +
 		`errors occurred|error generated|errors generated|error(s)|test result:|^Tests run:|^Tests:|^Test Suites:|^Failed!|FAILED (*|^FAIL$|9 failed|` +
 		`there are test failures|there were failing tests|ELIFECYCLE|lifecycle script|^Failed at the|ERR! errno|operation was canceled|` +
-		`did not complete successfully|did not run successfully|subprocess-exited-with-error|lines were written to the standard error|wrote one or more lines`},
+		`did not complete successfully|did not run successfully|subprocess-exited-with-error|lines were written to the standard error|wrote one or more lines|` +
+		`see above|see the log*|see log*|see the output|see previous|check the log*|check the output|errors above|error above|output above|` +
+		`step failed|stage failed|process failed|deployment failed|checks failed|pipeline failed|run failed|install failed|Execution failed for task|` +
+		`completed with errors|finished with errors|build errors|build did not|unsuccessful*|errored after|one or more errors|something went wrong`},
 	{command, `<+ *|<++ *|<$ *|<##[command]|<[command]`},
 
 	{warned, `^warning|^warn|WARN|WARNING|*Warning:|^[warn]|^[warning]|<##[warning]|level=warn*|"level":"warn*|^W: |<w: |^npm warn`},
-	{chatter, `^info|^debug|^note:|^notice|^hint:|^help:|= note:|= help:|INFO|DEBUG|TRACE|NOTICE|^[info]|^[debug]|<##[debug]|<##[section]|<##[group]|<##[endgroup]|` +
+	{chatter, `^info|^debug|^note:|^notice|^hint:|^help:|= note:|= help:|INFO|DEBUG|TRACE|NOTICE|^[info]|^[debug]|^npm verb*|^npm sill*|^npm timing|^npm http|^npm info|^verbose|<##[section]|<##[group]|<##[endgroup]|` +
 		`level=info|level=debug|"level":"info"|"level":"debug"|should|^checking|^-- Looking for|^-- Performing Test|^# Subtest:|^console.log|^console.error|` +
 		`^0 error*| 0 errors| 0 failed|no errors|without errors`},
 	{tolerated, `retrying|will retry|trying again|ignored|ignoring|skipping|continuing|falling back|non-fatal|as expected|expected error`},

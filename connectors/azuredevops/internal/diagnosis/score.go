@@ -23,6 +23,8 @@ func weigh(text []byte, s signal) int {
 		return 0
 	case s&(wrapper|reasoned|crashed|asserted) == wrapper, s&labelled != 0 && isBareLabel(text):
 		return faint
+	case isBareVerdict(text, s):
+		weight = moderate - 8
 	case s&(warned|chatter) != 0 && s&(crashed|failed) == 0, s&tolerated != 0 && s&(crashed|failed|pinpoint) == 0:
 		weight /= 3
 	}
@@ -59,6 +61,17 @@ func weighEvidence(s signal) int {
 	return weight + 8*min(max(kinds-1, 0), 2)
 }
 
+// isBareVerdict reports whether a line only says that something failed, in a few words and with no reason, as
+// "ERROR: Packaging failed." and "##[error]Packages failed to restore" do. The script around a tool ends so.
+func isBareVerdict(text []byte, s signal) bool {
+	const fewWords = 8
+	if s&labelled == 0 || s&(reasoned|crashed|asserted|located|rooted) != 0 {
+		return false
+	}
+	_, after, says := bytes.Cut(text, []byte("ailed"))
+	return says && !bytes.ContainsAny(after, ":'\"/") && bytes.Count(bytes.TrimSpace(text), []byte(" ")) < fewWords
+}
+
 // isBareLabel reports whether a line is a label with no message, such as "[ERROR]" or "npm ERR!".
 func isBareLabel(text []byte) bool {
 	text = bytes.TrimSpace(text)
@@ -74,6 +87,10 @@ func (w *window) score(i int) (score int, confirmed bool) {
 	lastWords := i+1 < w.count && w.at(i+1).signals&wrapper != 0 || i+1 == w.count
 	if (lastWords || e.signals&blamed != 0) && e.signals&(wrapper|passed|began|frame|quoted|command) == 0 && !e.isFiller() {
 		score = max(score, faint+10)
+	}
+	// Yet they are as often a summary or a farewell, so they must not outscore an error that was spelled out long before.
+	if lastWords && score > faint && e.weight < moderate && e.signals&(blamed|failed) == 0 && w.heading(i) == nil {
+		return score + 8, false
 	}
 	if score <= faint || e.signals&wrapper != 0 && score < moderate {
 		return score, false

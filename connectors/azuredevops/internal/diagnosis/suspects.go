@@ -29,6 +29,8 @@ type suspect struct {
 	kind uint64
 	// standing is its claim to stay in the lineup: its score, or less if it was nothing new.
 	standing int
+	// place is where it entered the window, and last where the last line that it stands for did.
+	place, last int
 }
 
 // A tally counts the lines of one shape.
@@ -58,18 +60,21 @@ type lineup struct {
 	byShape       map[uint64]*suspect
 	weakest       *suspect
 	shapes, kinds tallies
+	series        series
 }
 
 // consider judges line i of the window. Near the end of the log there is room for all.
 func (l *lineup) consider(w *window, i int, nearEnd bool) {
+	e := w.at(i)
+	l.series.endAt(e)
 	score, confirmed := w.score(i)
 	if score < faint {
 		return
 	}
-	e := w.at(i)
 	shape, kind := shapeOf(e.text), openingOf(e.text)^uint64(e.signals&labelled)
-	repeats, standing := l.shapes.add(shape, e.number), score
-	if repeats > 0 || l.kinds.add(kind, e.number) >= crowd {
+	opener := l.series.join(e, i, kind, score, confirmed)
+	repeats, standing := l.shapes.add(shape, i), score
+	if repeats > 0 || l.kinds.add(kind, i) >= crowd {
 		standing -= moderate
 	}
 
@@ -87,31 +92,33 @@ func (l *lineup) consider(w *window, i int, nearEnd bool) {
 		l.suspects = append(l.suspects, s)
 	default:
 		s = l.weakest
-		if standing < s.standing || standing == s.standing && e.number-s.Number < max(staleAfter, e.number/16) {
+		if standing < s.standing || standing == s.standing && i-s.place < max(staleAfter, i/16) {
 			return
 		}
 		delete(l.byShape, s.shape)
 	}
 	*s = suspect{
 		Line: e.line(longestCause), context: w.context(i), signals: e.signals,
-		score: score, standing: standing, confirmed: confirmed, shape: shape, kind: kind,
+		score: score, standing: standing, confirmed: confirmed, shape: shape, kind: kind, place: i, last: i,
+	}
+	if opener != nil {
+		opener.suspect, opener.place = s, i
 	}
 	s.Repeats, l.byShape[shape] = repeats, s
 	l.weakest = slices.MinFunc(l.suspects, func(a, b *suspect) int { return cmp.Or(a.standing-b.standing, a.Number-b.Number) })
 }
 
 // rank orders the suspects, best first, by what is known only at the end of the log.
-func (l *lineup) rank(totalLines int) []*suspect {
+func (l *lineup) rank(places int) []*suspect {
 	for _, s := range l.suspects {
-		last := s.Number
 		if t := l.shapes.slot(s.shape); t.shape == s.shape {
-			last = t.last
+			s.last = max(s.last, t.last)
 			// The run went on after each time but the last, so this is likely its background.
-			if t.count >= 3 && !s.confirmed {
+			if t.count >= 3 && !s.confirmed && !fromCompiler(s.signals) {
 				s.score -= min(2*t.count, 24, (t.last-t.first)/2)
 			}
 		}
-		s.score += recency(totalLines - last)
+		s.score += recency(places - 1 - s.last)
 	}
 	byScore := func(a, b *suspect) int { return cmp.Or(b.score-a.score, a.Number-b.Number) }
 	slices.SortFunc(l.suspects, byScore)
