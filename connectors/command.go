@@ -60,6 +60,9 @@ type FromFlags interface{ FromFlags() error }
 // written to stderr, since a filter such as jq would drop it.
 type Partial interface{ LeftOut() (notes []string) }
 
+// Verdict is an answer that also gives its command's exit status, as the end of a wait does.
+type Verdict interface{ Exit() int }
+
 // Read declares a read of the remote. With no view, the answer's JSON is shown as fields and tables.
 func Read[C ledger.Connector, Request, Answer any](
 	u Usage, read func(C, context.Context, Request) (Answer, error), view func(*Writer, Answer),

@@ -42,9 +42,12 @@ func runCommands() []command {
 		}, (*Service).Diagnose, writeDiagnosis),
 		connectors.Read(usage{
 			Name: "status", Summary: "show how a run stands: its stages, what failed, and what it waits for",
-			Omit: []string{"log-id"},
-			Tool: "azure_devops_get_status", ToolDoc: "Get how a run stands, and what failed. Prefer to get_run_status.",
-		}, (*Service).Status, writeRunStatus),
+			Doc: "With `--wait` it exits 0 if the run, or the selected part, succeeded at least partly, 1 if it did not, " +
+				"and 5 if the time ran out first.",
+			Examples: []string{"planledger ado status 103 --wait --timeout 30m"},
+			Omit:     []string{"log-id"},
+			Tool:     "azure_devops_get_status", ToolDoc: "Get how a run stands, and what failed. Prefer to get_run_status.",
+		}, (*Service).Wait, writeRunStatus),
 		connectors.Read(usage{
 			Tool: "azure_devops_get_run_status", ToolDoc: "The same as get_status; prefer that.",
 		}, (*Service).Status, nil),
@@ -60,10 +63,11 @@ func runCommands() []command {
 func logCommands() []command {
 	return []command{
 		connectors.Read(usage{
-			Name: "logs", Summary: "show the last lines, or a range, of one log",
+			Name: "logs", Summary: "show the last lines or a range of one log, or search the logs",
 			Doc: "The log is the selected task's, else the selected job's, else `--log-id`. With no selector at all it is " +
-				"the first that is listed. A stage has none. Timestamps and colour codes are stripped, except with `--raw`.",
-			Examples: []string{`planledger ado logs --build-id 103 --job-name Linux --task-name "Run tests" --tail 50`},
+				"the first that is listed. A stage has none. Timestamps and colour codes are stripped, except with `--raw`.\n\n" +
+				"`--grep` searches the selected task's log, or else those of all tasks in the job, the stage or the run.",
+			Examples: []string{`planledger ado logs --build-id 103 --job-name Linux --task-name "Run tests" --tail 50`, `planledger ado logs 103 --grep "timed? ?out"`},
 			Tool:     "azure_devops_get_logs",
 			ToolDoc:  "Read the selected task's or job's log; else the run's first. Prefer to get_log." + connectors.Untrusted,
 		}, (*Service).Log, writeRunLog),

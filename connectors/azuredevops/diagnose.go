@@ -237,8 +237,7 @@ func (v *runView) readLog(ctx context.Context, f *Failure, budget int) error {
 	f.Messages = slices.DeleteFunc(f.Messages, func(message string) bool {
 		return slices.ContainsFunc(f.Lines, func(l diagnosis.Line) bool { return strings.Contains(l.Text, message) })
 	})
-	const around = 30
-	f.Next = v.linesCommand(f.LogID, max(focus-around, 1), focus+around)
+	f.Next = v.linesAround(f.LogID, focus)
 	return brokenLog(f.LogID, err)
 }
 

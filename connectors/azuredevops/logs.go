@@ -19,9 +19,10 @@ import (
 
 // How much of a log is shown unless more is asked for, and at most.
 const (
-	DefaultLogLines = 200
-	DefaultLogBytes = 32 << 10
-	MaxLogBytes     = 64 << 20
+	DefaultLogLines  = 200
+	DefaultLogBytes  = 32 << 10
+	DefaultGrepBytes = 8 << 10
+	MaxLogBytes      = 64 << 20
 )
 
 // LogInfo is a log, and the record that wrote it.
@@ -89,10 +90,11 @@ func (s *Service) LogList(ctx context.Context, r LogListRequest) (*LogList, erro
 // LogRequest asks for lines of one log: a range, or else the last ones.
 type LogRequest struct {
 	RunRequest
-	StartLine int `json:"startLine,omitempty" doc:"Lines count from 1." help:"begin at line N, counting from 1"`
-	EndLine   int `json:"endLine,omitempty" doc:"The last line to give." help:"end at line N"`
-	Tail      int `json:"tail,omitempty" doc:"How many of the last lines to give. Default: 200." help:"show the last N lines; by default 200"`
-	MaxBytes  int `json:"maxBytes,omitempty" doc:"Default: 32768." help:"show at most N bytes; by default 32768"`
+	StartLine int    `json:"startLine,omitempty" doc:"Lines count from 1." help:"begin at line N, counting from 1"`
+	EndLine   int    `json:"endLine,omitempty" doc:"The last line to give." help:"end at line N"`
+	Tail      int    `json:"tail,omitempty" doc:"How many of the last lines to give. Default: 200." help:"show the last N lines; by default 200"`
+	MaxBytes  int    `json:"maxBytes,omitempty" doc:"Default: 32768." help:"show at most N bytes; by default 32768, or 8192 with --grep"`
+	Grep      string `json:"grep,omitempty" doc:"A regexp: give only matching lines, of all selected tasks." flag:",nonempty" help:"show only the lines that match this PATTERN, a regular expression, in any case"`
 }
 
 // Log is part of one log. Where the selection has none, Meta says why.
@@ -104,9 +106,11 @@ type Log struct {
 	StartLine int      `json:"startLine,omitempty"`
 	EndLine   int      `json:"endLine,omitempty"`
 	Lines     []string `json:"lines"`
-	Meta      Meta     `json:"meta"`
-	Next      string   `json:"next,omitempty"`
-	Details   Details  `json:"details"`
+	// Matches take the place of Log and Lines in the answer to a search.
+	Matches []Matches `json:"matches,omitempty"`
+	Meta    Meta      `json:"meta"`
+	Next    string    `json:"next,omitempty"`
+	Details Details   `json:"details"`
 
 	// lastCut is the last line that was too long to keep whole.
 	lastCut int
@@ -121,6 +125,8 @@ func (r LogRequest) checkRange() error {
 		problems.Add(ledger.InputInvalid, "endLine", "comes before startLine")
 	case r.Tail != 0 && r.StartLine != 0:
 		problems.Add(ledger.InputInvalid, "tail", "does not go with startLine")
+	case r.Tail != 0 && r.Grep != "":
+		problems.Add(ledger.InputInvalid, "tail", "does not go with grep")
 	case r.MaxBytes > MaxLogBytes:
 		problems.Add(ledger.InputInvalid, "maxBytes", "is over the limit of %d", MaxLogBytes)
 	}
@@ -131,6 +137,9 @@ func (r LogRequest) checkRange() error {
 func (s *Service) Log(ctx context.Context, r LogRequest) (*Log, error) {
 	if err := r.checkRange(); err != nil {
 		return nil, err
+	}
+	if r.Grep != "" {
+		return s.grep(ctx, r)
 	}
 	v, logs, err := s.viewLogs(ctx, r.RunRequest, func(v *runView) *timeline.Node { return v.root })
 	if err != nil {
@@ -251,4 +260,9 @@ func (l *Log) describe(h *runHandle) {
 
 func (h *runHandle) linesCommand(log, start, end int) string {
 	return h.command("logs", "--log-id", strconv.Itoa(log), "--start-line", strconv.Itoa(start), "--end-line", strconv.Itoa(end))
+}
+
+func (h *runHandle) linesAround(log, line int) string {
+	const around = 30
+	return h.linesCommand(log, max(line-around, 1), line+around)
 }

@@ -92,11 +92,14 @@ type Status struct {
 	Failures []Record `json:"failures,omitempty"`
 	Waiting  []Record `json:"waiting,omitempty"`
 	Omitted  int      `json:"omitted,omitempty"`
-	Next     string   `json:"next,omitempty"`
-	Details  Details  `json:"details"`
+	// TimedOut says that a wait ran out before the run, or the selected part, had ended.
+	TimedOut bool    `json:"timedOut,omitempty"`
+	Next     string  `json:"next,omitempty"`
+	Details  Details `json:"details"`
 
 	// timeline is the command that lists the omitted records.
 	timeline string
+	exit     int
 }
 
 // Status summarizes a run.
@@ -105,6 +108,10 @@ func (s *Service) Status(ctx context.Context, r RunRequest) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
+	return s.statusOf(v), nil
+}
+
+func (s *Service) statusOf(v *runView) *Status {
 	stages, failures, waiting := v.Scope.OfType(timeline.Stage), v.Scope.Failures(), v.Scope.Waiting()
 	status := &Status{
 		Run: v.run, Selected: v.selected(), Jobs: map[string]int{},
@@ -118,7 +125,7 @@ func (s *Service) Status(ctx context.Context, r RunRequest) (*Status, error) {
 	if len(failures) > 0 || v.run.Result == rest.Failed {
 		status.Next = v.command("diagnose")
 	}
-	return secret.MaskAll(s.scanner, status), nil
+	return secret.MaskAll(s.scanner, status)
 }
 
 // TimelineRequest asks for the records of a run, or of the selected part.

@@ -43,6 +43,9 @@ func writeRunStatus(w *terminal.Writer, s *Status) {
 	if s.Omitted > 0 {
 		w.Printf("%d more are in the timeline.\n", s.Omitted)
 	}
+	if s.TimedOut {
+		w.Printf("The wait ran out, and it has not ended.\n")
+	}
 	writeCommand(w, "Next:", s.Next)
 }
 
@@ -82,6 +85,12 @@ func writeRunLog(w *terminal.Writer, l *Log) {
 	}
 	for i, line := range l.Lines {
 		_, _ = fmt.Fprintf(w, "%7d  %s\n", l.StartLine+i, line)
+	}
+	for _, m := range l.Matches {
+		w.Printf("Log %d %s\n", m.Log.ID, terminal.Bold.Of(m.Log.Path))
+		for _, line := range m.Lines {
+			_, _ = fmt.Fprintf(w, "%7d  %s\n", line.Number, line.Text)
+		}
 	}
 	writeListMeta(w, l.Meta)
 	writeCommand(w, "Next:", l.Next)

@@ -79,13 +79,17 @@ func (c *Call) answer(task app.Task) error {
 	if err != nil {
 		return err
 	}
-	return c.Print(answer, func(w *terminal.Writer) {
+	err = c.Print(answer, func(w *terminal.Writer) {
 		if task.View != nil {
 			task.View(w, answer)
 		} else {
 			w.Outline(ledger.MustJSON(answer))
 		}
 	})
+	if verdict, ok := answer.(connectors.Verdict); ok && err == nil && verdict.Exit() != 0 {
+		return ExitStatus(verdict.Exit())
+	}
+	return err
 }
 
 // planAndAsk plans a write and, for a person who says yes, approves and applies it.

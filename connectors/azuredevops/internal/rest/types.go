@@ -16,6 +16,7 @@ const (
 
 	Succeeded           = "succeeded"
 	SucceededWithIssues = "succeededWithIssues"
+	PartiallySucceeded  = "partiallySucceeded"
 	Failed              = "failed"
 	Canceled            = "canceled"
 	Abandoned           = "abandoned"
