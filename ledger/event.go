@@ -97,6 +97,8 @@ type Event struct {
 	Denial   *Denial   `json:"denial,omitempty"`
 	Member   *Member   `json:"member,omitempty"`
 	Download *Download `json:"download,omitempty"`
+	// Signer, in ledger-restored, is the public half of the key that signs checkpoints from then on.
+	Signer string `json:"signer,omitempty"`
 	// Protocol, in a fence or a founder's member-added, is one that every node of the team speaks.
 	Protocol int `json:"protocol,omitempty"`
 }

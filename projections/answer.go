@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/planledger/planledger/internal/merkle"
 	"github.com/planledger/planledger/ledger"
 )
 
@@ -30,6 +31,10 @@ func (s *Store) Answer(ctx context.Context, kind string, request []byte) ([]byte
 		return answer(s, request, (*loadedStore).log)
 	case statusKind:
 		return read(s, func(l *loadedStore) ([]byte, error) { return ledger.Marshal(l.status()) })
+	case merkle.HeadQuery:
+		return read(s, func(l *loadedStore) ([]byte, error) { return ledger.Marshal(l.treeHead()) })
+	case proofKind:
+		return answer(s, request, asJSON((*loadedStore).proofs))
 	case checkKind:
 		return s.check(ctx, request)
 	case contentsKind:

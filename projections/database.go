@@ -19,7 +19,7 @@ import (
 
 // schemaVersion changes with the tables, the index's terms, or what a record holds.
 // A file of another version is rebuilt. [ReadEvents] relies on the table blocks staying as it is.
-const schemaVersion = 4
+const schemaVersion = 5
 
 // table holds checksummed blobs under integer keys.
 type table int
@@ -35,13 +35,15 @@ const (
 	pending
 	// minutes counts outcomes, under the Unix minute.
 	minutes
+	// subtrees has the upper levels of the Merkle tree, under the position that they end at.
+	subtrees
 	// totals has one row, which every save rewrites.
 	totals
 	tableCount
 )
 
 func (t table) String() string {
-	return [...]string{"plans", "blocks", "segments", "pages", "pending", "minutes", "totals"}[t]
+	return [...]string{"plans", "blocks", "segments", "pages", "pending", "minutes", "subtrees", "totals"}[t]
 }
 
 const sumBytes = 8

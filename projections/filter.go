@@ -43,6 +43,9 @@ func (l *loadedStore) clauses(f Filter) ([]clause, error) {
 	if f.Actor != "" {
 		clauses = append(clauses, clause{terms: []term{byActor.named(f.Actor)}})
 	}
+	if f.Project != "" {
+		clauses = append(clauses, clause{terms: []term{byProject.named(f.Project)}})
+	}
 	if f.Site != "" {
 		clauses = append(clauses, clause{terms: []term{bySite.of(ledger.SiteKey(f.Site))}})
 	}

@@ -16,6 +16,7 @@ const (
 	outcomesKind = "outcomes"
 	contentsKind = "contents"
 	checkKind    = "check"
+	proofKind    = "proof"
 
 	// A kind becomes part of a NATS subject, so it must have no space or dot.
 	bySiteSuffix = "-by-site"
@@ -34,6 +35,9 @@ type Filter struct {
 	// trailing slash do not matter. A change set matches the site of any of its steps. Events about the whole ledger
 	// match no site.
 	Site string `json:"site,omitempty"`
+	// Project is a project that a plan or a refused write is in, or that a download came from. A change set matches
+	// the projects of its steps.
+	Project string `json:"project,omitempty"`
 	// Target is a target's key, such as ENG-1, or its id. A key matches every id that it has ever referred to, so an
 	// issue that was moved keeps its history.
 	Target string `json:"target,omitempty"`
@@ -53,10 +57,10 @@ type Filter struct {
 	Text string `json:"text,omitempty"`
 }
 
-// kind adds a suffix to the kind of a query that filters by site. An older host, which does not know the Site field,
-// would ignore it and answer for every site. With the suffix, it refuses the query as unknown.
+// kind adds a suffix to the kind of a query that filters by site or project. An older host, which does not know
+// those fields, would ignore them and answer for every site. With the suffix, it refuses the query as unknown.
 func (f Filter) kind(kind string) string {
-	if f.Site != "" {
+	if f.Site != "" || f.Project != "" {
 		return kind + bySiteSuffix
 	}
 	return kind

@@ -67,7 +67,9 @@ func (s *Store) save(l *loadedStore, fold ledger.Fold) error {
 		return err
 	}
 	c := &change{totalsRow: l.totalsRow}
-	steps := []func(*loadedStore, ledger.Fold, *change) error{s.putIndex, s.putRecords, putOutcomes, putEventsAndTotals}
+	steps := []func(*loadedStore, ledger.Fold, *change) error{
+		s.putIndex, s.putRecords, putOutcomes, putSubtrees, putEventsAndTotals,
+	}
 	for _, step := range steps {
 		if err := step(l, fold, c); err != nil {
 			return err

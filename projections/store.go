@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/planledger/planledger/internal/merkle"
 	"github.com/planledger/planledger/ledger"
 )
 
@@ -74,6 +75,8 @@ type totalsRow struct {
 	Segments int `json:"segments"`
 	Pending  int `json:"pending"`
 	Minutes  int `json:"minutes"`
+	// Tree is the Merkle tree of all the events.
+	Tree merkle.Edge `json:"tree,omitempty"`
 }
 
 // recordInfo is what the totals and the status need to know of a record.

@@ -38,6 +38,8 @@ const (
 	byState
 	// bySite is on a plan's events, a denial, a download, and a set for each site of its steps.
 	bySite
+	// byProject is on the same events, for each of their projects.
+	byProject
 )
 
 func (f termKind) of(value string) term { return term(xxhash.Sum64String(value) + uint64(f)*golden) }
@@ -91,24 +93,36 @@ func (p *indexer) post(fold ledger.Fold) []posting {
 	for _, r := range fold.Records {
 		p.postRecord(r, fold.Entries[0].Seq)
 	}
-	p.postSitesOfSets(fold)
+	p.postPlacesOfSets(fold)
 	return p.postings
 }
 
-// postSitesOfSets needs only the fold, because the event that creates a set changes all its steps.
-func (p *indexer) postSitesOfSets(fold ledger.Fold) {
-	sites := map[ledger.ID][]string{}
+// places appends the terms of a site, and of projects on it.
+func (p *indexer) places(terms []term, site string, projects ...string) []term {
+	terms = append(terms, p.siteTerm(site))
+	for _, project := range projects {
+		if t := byProject.named(project); !slices.Contains(terms, t) {
+			terms = append(terms, t)
+		}
+	}
+	return terms
+}
+
+// postPlacesOfSets needs only the fold, because the event that creates a set changes all its steps.
+func (p *indexer) postPlacesOfSets(fold ledger.Fold) {
+	places := map[ledger.ID][]term{}
 	for _, r := range fold.Records {
-		if r.Step != nil && !slices.Contains(sites[r.Step.SetID], r.Site) {
-			sites[r.Step.SetID] = append(sites[r.Step.SetID], r.Site)
+		if r.Step != nil {
+			places[r.Step.SetID] = p.places(places[r.Step.SetID], r.Site, r.Facts.Projects...)
 		}
 	}
 	for _, e := range fold.Entries {
 		if e.Type != ledger.SetCreatedEvent {
 			continue
 		}
-		for _, site := range sites[e.PlanID] {
-			p.add(p.siteTerm(site), e.Seq, e.Seq)
+		slices.Sort(places[e.PlanID])
+		for _, t := range slices.Compact(places[e.PlanID]) {
+			p.add(t, e.Seq, e.Seq)
 		}
 	}
 }
@@ -128,9 +142,12 @@ func (p *indexer) postEvent(e *ledger.Event) {
 	}
 	if e.Download != nil {
 		p.add(p.siteTerm(e.Download.Site), e.Seq, 0)
+		p.add(byProject.named(e.Download.Project), e.Seq, 0)
 	}
 	if d := e.Denial; d != nil {
-		p.add(p.siteTerm(d.Site), e.Seq, 0)
+		for _, t := range p.places(nil, d.Site, d.Facts.Projects...) {
+			p.add(t, e.Seq, 0)
+		}
 		p.add(byOperation.named(d.Operation), e.Seq, 0)
 		for _, t := range d.Targets {
 			p.add(byTarget.at(d.Site, t.ID), e.Seq, 0)
@@ -157,7 +174,7 @@ func (p *indexer) postRecord(r *ledger.Record, from uint64) {
 	}
 	terms := make([]term, 0, 8)
 	if r.Set == nil {
-		terms = append(terms, byOperation.named(r.Operation), p.siteTerm(r.Site))
+		terms = p.places(append(terms, byOperation.named(r.Operation)), r.Site, r.Facts.Projects...)
 	}
 	if r.Step != nil {
 		terms = append(terms, bySet.of(string(r.Step.SetID)))

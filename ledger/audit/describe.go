@@ -154,6 +154,7 @@ func (l Line) Details() []string {
 	if d := l.Download; d != nil {
 		add("artifact", fmt.Sprintf("%s of build %d in %s, %d bytes, saved to %s", d.Artifact, d.BuildID, d.Project, d.Bytes, d.Path))
 	}
+	add("new signer", l.Signer)
 	add("rule", l.Rule)
 	add("note", l.Note)
 	return facts

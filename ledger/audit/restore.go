@@ -25,6 +25,8 @@ type Restored struct {
 	Paused    bool `json:"paused"`
 	// Sealed is true of a history that had moved to a team. It can only be read.
 	Sealed bool `json:"sealed,omitempty"`
+	// Signer is the public half of the new key that signs checkpoints.
+	Signer string `json:"signer"`
 	// Lost counts the events that a salvaged ledger is known to have lost.
 	Lost uint64 `json:"lost,omitempty"`
 	// Damaged is the folder that keeps a salvaged ledger's old files.
@@ -133,7 +135,15 @@ func (r Restorer) build(ctx context.Context, stage solo.Home, history Source, no
 			r.Progress(events, 0)
 		}
 	}
-	report, err := storeThen(ctx, stage, history, progress, func(l *ledger.Ledger) ([]*ledger.Event, error) { return r.doubts(l, note) })
+	report, err := storeThen(ctx, stage, history, progress, func(l *ledger.Ledger) ([]*ledger.Event, error) {
+		// The old key may have signed events that this history lacks, so it must sign no others in their place.
+		signer, err := stage.Signer(ctx)
+		if err != nil {
+			return nil, err
+		}
+		done.Signer = signer
+		return r.doubts(l, note, signer)
+	})
 	if err != nil {
 		return done, err
 	}
@@ -160,11 +170,16 @@ func (r Restorer) build(ctx context.Context, stage solo.Home, history Source, no
 // doubts gives the events that pause a ledger, and make its open plans uncertain.
 // A host cannot be asked for them: it would first expire the plans whose time has
 // passed since the backup, and those may have been applied. A sealed ledger gives none.
-func (r Restorer) doubts(l *ledger.Ledger, note string) ([]*ledger.Event, error) {
+func (r Restorer) doubts(l *ledger.Ledger, note, signer string) ([]*ledger.Event, error) {
 	now := l.Clock(time.Now())
 	d, err := l.Decide(ledger.Command{ID: ledger.NewID(now), Restored: &ledger.Remark{Note: note}}, ledger.Caller{Name: solo.UserName(), Label: r.Label}, now)
 	if d.Refusal != nil && d.Refusal.Code != ledger.LedgerSealed {
 		return nil, d.Refusal
+	}
+	for _, e := range d.Events {
+		if e.Type == ledger.RestoredEvent {
+			e.Signer = signer
+		}
 	}
 	return d.Events, err
 }

@@ -70,7 +70,7 @@ func (s stage) moveIn(home solo.Home) (done Restored, err error) {
 	if err != nil {
 		return done, err
 	}
-	for _, part := range []func(solo.Home) string{solo.Home.Projections, solo.Home.Store} {
+	for _, part := range []func(solo.Home) string{solo.Home.KeyFile, solo.Home.Projections, solo.Home.Store} {
 		if !exists(part(s.Home)) {
 			continue
 		}

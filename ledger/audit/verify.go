@@ -8,6 +8,9 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/mod/sumdb/tlog"
+
+	"github.com/planledger/planledger/internal/merkle"
 	"github.com/planledger/planledger/ledger"
 )
 
@@ -23,6 +26,8 @@ type Verifier struct {
 
 	// finish is given the ledger that a sound history comes to.
 	finish func(*ledger.Ledger) error
+	// mayBeFiltered says that a gap is no sign of damage, though it leaves the events unverified.
+	mayBeFiltered bool
 }
 
 // Projections is what the read models claim to hold, and how they add it up.
@@ -37,6 +42,8 @@ type Report struct {
 	// Good is the last event that nothing casts doubt on.
 	Good  ledger.Head
 	Plans int
+	// Root is that of the Merkle tree of a history that is sound to its end.
+	Root string
 }
 
 // decoded is an event, or why its bytes are none. Its hash is set either way.
@@ -92,7 +99,10 @@ func (v Verifier) Verify(ctx context.Context, source Source) (Report, error) {
 			return w.report, failure
 		}
 	}
-	return w.report, w.end()
+	if err = w.end(); err == nil {
+		w.report.Root = w.tree.Root().String()
+	}
+	return w.report, err
 }
 
 func send[T any](ctx context.Context, to chan<- T, value T) error {
@@ -170,9 +180,20 @@ type walk struct {
 	// before is the head before the report's.
 	before ledger.Head
 	time   time.Time
+	tree   merkle.Edge
+	// subtrees is room for the tree to work in.
+	subtrees []tlog.Hash
+	// filtered is set from the first gap in what may be a filtered export.
+	filtered *selection
 }
 
 func (w *walk) step(e decoded, next *decoded) error {
+	if good := w.report.Good; w.mayBeFiltered && w.filtered == nil && e.Event != nil && e.Seq > good.Seq+1 {
+		w.filtered = &selection{missing: good.Seq + 1, last: good}
+	}
+	if w.filtered != nil {
+		return w.filtered.add(e)
+	}
 	if err := w.judge(e, next); err != nil {
 		return err
 	}
@@ -227,9 +248,14 @@ func (w *walk) judge(e decoded, next *decoded) error {
 	case e.Time.Before(w.time):
 		return ledger.Damaged("event %d is dated before event %d", seq, head.Seq)
 	}
+	w.subtrees = w.tree.Add(e.Head(), w.subtrees[:0])
 	for _, c := range w.Checkpoints {
-		if c.Seq == seq && c.Hash != e.Hash {
+		switch {
+		case c.Seq != seq:
+		case c.Hash != e.Hash:
 			return ledger.Damaged("event %d is not the one that %s recorded: it, or the history before it, was rewritten", seq, c.From)
+		case c.Root != "" && c.Root != w.tree.Root().String():
+			return ledger.Damaged("the first %d events do not have the root that %s recorded: one was rewritten", seq, c.From)
 		}
 	}
 	return nil
@@ -245,6 +271,9 @@ func at(seq uint64, err error) error {
 }
 
 func (w *walk) end() error {
+	if w.filtered != nil {
+		return w.filtered.refusal()
+	}
 	last := w.report.Good.Seq
 	for _, c := range w.Checkpoints {
 		if c.Seq > last {

@@ -104,8 +104,8 @@ func serve(ctx context.Context, home Home, cfg Config, log *slog.Logger) (err er
 	h, err := host.Open(ctx, host.Config{
 		Conn: store.Conn, Stream: events, Head: store.Head, Projections: projections, Log: log, Dir: string(home), Now: cfg.Now, Uptime: cfg.Uptime,
 		Identify: func(string, map[string]ledger.Member) (ledger.Caller, error) { return caller, nil },
-		Guard:    store.Intact,
-		Stop:     func() { stop(nil) },
+		Guard:    store.Intact, SigningKey: home.signingKey,
+		Stop: func() { stop(nil) },
 		Progress: func(done, total uint64) {
 			_ = os.WriteFile(home.run(progressName), fmt.Appendf(nil, "%d %d\n", done, total), 0o600) // Only a progress bar reads it.
 			if cfg.Progress != nil {

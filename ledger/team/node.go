@@ -121,6 +121,7 @@ func (n *Node) start(ctx context.Context) error {
 	events, err := stream.OpenReplica(conn, n.replica.state)
 	n.hosting = host.Config{
 		Conn: conn, Stream: events, Head: head, Projections: projections, Log: n.Log, Dir: n.Dir, Identify: identify, Committed: n.Committed,
+		SigningKey: n.signingKey,
 		Team: &host.Team{
 			Founder: ledger.Member{Name: FounderName, Key: n.id.Founder, Roles: []ledger.Role{ledger.AdminRole}},
 			Leads:   n.replica.leads, Behind: n.protocols.behind,

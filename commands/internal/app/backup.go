@@ -29,18 +29,20 @@ func (c *Connection) soloHome() (solo.Home, error) {
 
 // Backup writes the whole history as it stands, and verifies it on the way.
 func (h *History) Backup(ctx context.Context, to io.Writer, progress func(done, total uint64)) (Checkpoint, error) {
-	head, err := h.Checkpoint(ctx)
+	l, err := h.conn.Ledger()
 	if err != nil {
-		return head, err
+		return Checkpoint{}, err
 	}
-	views, err := h.conn.Projections()
+	// A backup must not depend on the key, so its checkpoint is not signed.
+	info, err := l.Info(ctx)
 	if err != nil {
-		return head, err
+		return Checkpoint{}, err
 	}
-	_, err = audit.WriteBackup(ctx, to, views.Events(projections.LogQuery{Before: head.Seq + 1}), audit.Verifier{
-		Checkpoints: []audit.Checkpoint{{Head: head.Head, From: "the host"}}, Progress: towards(head.Seq, progress),
+	head, views := info.Head, projections.Client{Ledger: l}
+	report, err := audit.WriteBackup(ctx, to, views.Events(projections.LogQuery{Before: head.Seq + 1}), audit.Verifier{
+		Checkpoints: []audit.Checkpoint{{Head: head, From: "the host"}}, Progress: towards(head.Seq, progress),
 	})
-	return head, err
+	return treeCheckpoint(ledger.TreeHead{Head: head, Root: report.Root}), err
 }
 
 // Restore fills the empty solo home from a backup or an export. With salvage it

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/planledger/planledger/internal/sleep"
@@ -16,10 +17,13 @@ type LogRequest struct {
 	// ListRequest's Set names a plan or a change set, and its Limit keeps the
 	// newest events. Sets and Cursor are not used.
 	ListRequest
+	Project string
 	// Types may hold several names with commas.
 	Types []string
 	// After is a position.
 	After uint64
+	// Before, if set, is a position too.
+	Before uint64
 	// Follow goes on with new events until the context ends.
 	Follow bool
 	// CaughtUp, if set, is called whenever a follower has all there is.
@@ -41,7 +45,8 @@ func (qs *Queries) Log(r LogRequest) (events audit.Source, d audit.Describer, er
 		return nil, d, ledger.Errorf(ledger.InputInvalid, "queued is no state that an event puts a plan in").
 			WithHint("Use `planledger list --state queued`, or --type plan-queued for the plans that were queued after they were made.")
 	}
-	q := projections.LogQuery{Filter: list.Filter, After: r.After, Limit: r.Limit}
+	q := projections.LogQuery{Filter: list.Filter, After: r.After, Before: r.Before, Limit: r.Limit}
+	q.Project = strings.TrimSpace(r.Project)
 	if q.Types, err = parseEventTypes(r.Types); err != nil {
 		return nil, d, err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 
@@ -15,26 +16,7 @@ import (
 // History verifies, backs up and restores the ledger's events.
 type History struct{ conn *Connection }
 
-// Checkpoint is a head to keep elsewhere.
-type Checkpoint struct {
-	ledger.Head
-	// Checkpoint is the same as one word.
-	Checkpoint string `json:"checkpoint"`
-}
-
-func checkpointOf(h ledger.Head) Checkpoint { return Checkpoint{h, audit.FormatHead(h)} }
-
-// Checkpoint gives the ledger's head.
-func (h *History) Checkpoint(ctx context.Context) (Checkpoint, error) {
-	l, err := h.conn.Ledger()
-	if err != nil {
-		return Checkpoint{}, err
-	}
-	info, err := l.Info(ctx)
-	return checkpointOf(info.Head), err
-}
-
-// Verified describes a history that is sound.
+// Verified describes a history, or evidence, that is sound.
 type Verified struct {
 	OK     bool   `json:"ok"`
 	Source string `json:"source"`
@@ -45,6 +27,11 @@ type Verified struct {
 	Projections bool `json:"projections"`
 	// Checkpoints counts the given ones that it passes through.
 	Checkpoints int `json:"checkpoints"`
+	// Evidence is true of a file of proofs. Events and Plans then count what it holds, and the checkpoint is its own.
+	Evidence bool `json:"evidence,omitempty"`
+	// Proves and DoesNotProve are sentences for whoever relies on the result.
+	Proves       []string `json:"proves,omitempty"`
+	DoesNotProve []string `json:"doesNotProve,omitempty"`
 }
 
 // Verification says what to verify, and how.
@@ -54,20 +41,39 @@ type Verification struct {
 	Path        string
 	File        io.Reader
 	Checkpoints []audit.Checkpoint
-	Progress    func(done, total uint64)
+	// Signer, if set, is the public key that must have signed the history.
+	Signer   string
+	Progress func(done, total uint64)
 }
 
-// Verify checks a whole history, and names its first bad event.
+// Verify checks a whole history or an evidence file, and names its first bad event.
 func (h *History) Verify(ctx context.Context, v Verification) (Verified, error) {
+	result := Verified{Source: v.Path, Checkpoints: len(v.Checkpoints)}
+	if v.Signer != "" && v.Path == "" && v.File == nil {
+		signed, err := h.Checkpoint(ctx)
+		if err != nil {
+			return result, err
+		}
+		if signed.Signer != v.Signer {
+			return result, otherSigner("the ledger", signed.Signer)
+		}
+		own, err := audit.CheckpointOf(signed.TreeHead, "the host")
+		if err != nil {
+			return result, err
+		}
+		v.Checkpoints = append(slices.Clone(v.Checkpoints), own)
+	}
 	verifier := func(total uint64) audit.Verifier {
 		return audit.Verifier{Checkpoints: slices.Clone(v.Checkpoints), Progress: towards(total, v.Progress)}
 	}
 	var report audit.Report
 	var err error
-	result := Verified{Source: v.Path, Checkpoints: len(v.Checkpoints)}
 	switch folder := audit.Folder(v.Path); {
 	case v.File != nil:
-		report, err = verifier(0).Verify(ctx, audit.FromFile(v.File))
+		var evidence *audit.Evidence
+		if report, evidence, err = verifier(0).VerifyFile(ctx, v.File); evidence != nil {
+			return evidenceVerified(v, evidence)
+		}
 		err = needEvents(report, err, v.Path)
 	case v.Path != "":
 		head, _ := folder.Head() // Verify reports a bad one.
@@ -77,8 +83,27 @@ func (h *History) Verify(ctx context.Context, v Verification) (Verified, error) 
 		result.Projections = true
 		result.Source, report, err = h.verifyLedger(ctx, verifier)
 	}
-	result.OK, result.Events, result.Plans, result.Checkpoint = err == nil, report.Good.Seq, report.Plans, checkpointOf(report.Good)
+	if err == nil {
+		err = result.explain(v)
+	}
+	result.OK, result.Events, result.Plans = err == nil, report.Good.Seq, report.Plans
+	result.Checkpoint = treeCheckpoint(ledger.TreeHead{Head: report.Good, Root: report.Root})
 	return result, err
+}
+
+// explain says what the checkpoints and the signer add to a sound history.
+func (r *Verified) explain(v Verification) error {
+	if r.Checkpoints > 0 {
+		r.Proves = append(r.Proves, "The history passes through each checkpoint given.")
+	} else if v.File != nil {
+		r.DoesNotProve = append(r.DoesNotProve, "That no later events were cut off. Only --checkpoint shows that.")
+	}
+	if v.Signer == "" {
+		return nil
+	}
+	last, err := signedUpTo(v.Signer, v.Checkpoints)
+	r.Proves = append(r.Proves, fmt.Sprintf("The signer that you gave signed the history up to event %d.", last))
+	return err
 }
 
 func towards(total uint64, progress func(done, total uint64)) func(uint64) {
@@ -100,8 +125,11 @@ func needEvents(report audit.Report, err error, path string) error {
 // aboutFile gives damage to a file a hint that does not speak of the ledger in force.
 func aboutFile(err error, path string) error {
 	if e, ok := errors.AsType[*ledger.Error](err); ok && e.Code == ledger.LedgerDamaged {
-		return ledger.Errorf(e.Code, "in %s, %s", path, e.Message).
-			WithHint("Use another copy. Only a whole history verifies: a backup, or an export in JSON Lines with no filter.")
+		failure := ledger.Errorf(e.Code, "in %s, %s", path, e.Message)
+		if e.Hint != ledger.Damaged("").Hint {
+			return failure.WithHint("%s", e.Hint)
+		}
+		return failure.WithHint("Use another copy. Only a backup, or an export in JSON Lines with no filter, is a whole history.")
 	}
 	return err
 }
@@ -115,7 +143,12 @@ func (h *History) verifyLedger(ctx context.Context, verifier func(total uint64) 
 	}
 	home, notSolo := h.conn.soloHome()
 	views := projections.Client{Ledger: l}
-	contents, hostErr := views.Contents(ctx)
+	// The tree is asked for first, so that it is within the contents. A host that is not upgraded refuses the query.
+	var contents ledger.Contents
+	tree, hostErr := views.TreeHead(ctx)
+	if hostErr == nil || ledger.CodeOf(hostErr) == ledger.InputInvalid {
+		contents, hostErr = views.Contents(ctx)
+	}
 	head := contents.Summary.Head
 	v := verifier(head.Seq)
 	var report audit.Report
@@ -128,7 +161,8 @@ func (h *History) verifyLedger(ctx context.Context, verifier func(total uint64) 
 		v.Projections = &audit.Projections{
 			Contents: contents, RecordChecksum: projections.Checksum, EventChecksum: projections.EventChecksum,
 		}
-		v.Checkpoints = append(v.Checkpoints, audit.Checkpoint{Head: head, From: "the host"})
+		v.Checkpoints = append(v.Checkpoints, audit.Checkpoint{Head: head, From: "the host"},
+			audit.Checkpoint{Head: tree.Head, Root: tree.Root, From: "the host's tree"})
 		report, err = verifyBeside(ctx, views, v, history)
 	case notSolo != nil || ctx.Err() != nil || ledger.CodeOf(hostErr) == ledger.SandboxBlocked:
 		err = hostErr

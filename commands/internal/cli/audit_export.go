@@ -14,13 +14,20 @@ func auditExportCommand() Command {
 		Name: "audit export", Args: "[KEY]",
 		Summary: "write the events as JSON Lines or CSV",
 		Doc: "JSON Lines holds each event's exact bytes, so `audit verify FILE` can check an export with no filter anywhere, with no ledger at hand. " +
+			"With `--proof` it can check a filtered one too: each event comes with proof that it is in a history that the ledger signed. " +
 			"CSV is for a spreadsheet: text that could be read as a formula or a number gets an apostrophe before it.",
 		Flags: append(eventFlags(),
 			textFlag("format", "the `FORMAT`, jsonl or csv; the default is jsonl, or csv for an output that ends in .csv"),
+			boolFlag("proof", "write evidence: the events, their proofs and a signed checkpoint"),
+			extendsFlag(),
 			textFlag("output", "write to this `FILE`, and not to stdout"),
 			overwriteFlag()),
-		Examples: []string{"planledger audit export > ledger.jsonl", "planledger audit export --since 30d --output review.csv"},
-		Run:      auditExport,
+		Examples: []string{
+			"planledger audit export > ledger.jsonl",
+			"planledger audit export --since 30d --output review.csv",
+			"planledger audit export ENG-42 --proof --output ENG-42.jsonl",
+		},
+		Run: auditExport,
 	}
 }
 
@@ -31,6 +38,16 @@ func auditExport(c *Call) error {
 	}
 	if format != "" && format != "jsonl" && format != "csv" {
 		return c.Usage("--format is jsonl or csv, and not %q", format)
+	}
+	proof := c.Bool("proof")
+	if proof && format == "csv" {
+		return c.Usage("--proof needs each event's exact bytes, so it writes JSON Lines and not CSV")
+	} else if !proof && c.IsSet("extends") {
+		return c.Usage("--extends goes with --proof")
+	}
+	earlier, err := c.checkpoints("extends")
+	if err != nil {
+		return err
 	}
 	r, err := c.logRequest()
 	if err != nil {
@@ -45,9 +62,12 @@ func auditExport(c *Call) error {
 		Events uint64 `json:"events"`
 	}{File: path}
 	write := func(to io.Writer) (err error) {
-		if format == "csv" {
+		switch {
+		case proof:
+			result.Events, err = c.App.Queries.Evidence(c.Ctx, to, r, earlier)
+		case format == "csv":
 			result.Events, err = audit.WriteCSV(c.Ctx, to, events, describer)
-		} else {
+		default:
 			result.Events, err = audit.WriteLines(c.Ctx, to, events)
 		}
 		return err

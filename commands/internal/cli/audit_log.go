@@ -20,6 +20,7 @@ func eventFlags() []Flag {
 	return []Flag{
 		textFlag("key", "only events on the issue with this `KEY`, URL or numeric id"),
 		textFlag("site", "only events on this `SITE`, by its name or base URL"),
+		textFlag("project", "only events in this `PROJECT`"),
 		textFlag("plan", "only events of the plan, or of the change set and its steps, with this `ID`"),
 		textFlag("actor", "only events by this `ACTOR` or label"),
 		textFlag("operation", "only events of plans and refusals of this `OPERATION`"),
@@ -39,7 +40,7 @@ func (c *Call) logRequest() (app.LogRequest, error) {
 			Actor: c.String("actor"), Operation: c.String("operation"),
 			States: c.Strings("state"), Since: c.String("since"), Until: c.String("until"), Text: c.String("contains"),
 		},
-		Types: c.Strings("type"), After: uint64(max(c.Int("after"), 0)),
+		Project: c.String("project"), Types: c.Strings("type"), After: uint64(max(c.Int("after"), 0)),
 	}
 	for _, arg := range c.Args {
 		field := &r.Key

@@ -4,7 +4,6 @@ import (
 	"os"
 
 	"github.com/planledger/planledger/commands/internal/app"
-	"github.com/planledger/planledger/commands/internal/userfile"
 	"github.com/planledger/planledger/internal/terminal"
 	"github.com/planledger/planledger/ledger/audit"
 )
@@ -12,32 +11,36 @@ import (
 func auditVerifyCommand() Command {
 	return Command{
 		Name: "audit verify", Args: "[FILE|FOLDER]",
-		Summary: "prove that the history is whole",
+		Summary: "prove that the history is whole, or check evidence",
 		Doc: "It checks the positions, the chain of hashes, each plan's digest and the rules of a plan's life, and names the first bad event. " +
 			"For the ledger in force it also compares the projections with a fresh fold, and it works where the host will not start.\n\n" +
-			"The argument is an export, a backup, `-`, or the folder of a solo ledger or of one node. A folder is never changed.",
-		Flags:    []Flag{listFlag("checkpoint", "require the history to pass through this `CHECKPOINT`, or through the one in this file")},
-		Examples: []string{"planledger audit verify", "planledger audit verify ledger.jsonl --checkpoint march.txt"},
-		Run:      auditVerify,
+			"The argument is an export, a backup, `-`, or the folder of a solo ledger or of one node. A folder is never changed.\n\n" +
+			"For an export made with `--proof`, or a signed checkpoint, it checks the signature and the proofs, " +
+			"and says what they prove. That needs no ledger.",
+		Flags: []Flag{
+			listFlag("checkpoint", "require the history to pass through this `CHECKPOINT`, or through the one in this file"),
+			textFlag("signer", "require the history to be signed by this public `KEY`, or by the one in this file"),
+		},
+		Examples: []string{
+			"planledger audit verify",
+			"planledger audit verify ledger.jsonl --checkpoint march.txt",
+			"planledger audit verify ENG-42.jsonl --signer signer.txt",
+		},
+		Run: auditVerify,
 	}
 }
 
-func auditVerify(c *Call) error {
+func auditVerify(c *Call) (err error) {
 	progress, wipe := progressBar[uint64](c, "Verifying")
 	v := app.Verification{Progress: progress}
-	for _, text := range c.Strings("checkpoint") {
-		if _, err := os.Stat(text); err == nil {
-			f, err := c.ReadFile(text, userfile.MaxSettings)
-			if err != nil {
-				return err
-			}
-			text = f.Text
-		}
-		checkpoint, err := audit.ParseCheckpoint(text)
-		if err != nil {
+	if v.Checkpoints, err = c.checkpoints("checkpoint"); err != nil {
+		return err
+	}
+	// An empty value is refused too: a script's unset variable must not turn the check off.
+	if c.IsSet("signer") {
+		if v.Signer, err = parseTextOrFile(c, c.String("signer"), audit.ParseSigner); err != nil {
 			return err
 		}
-		v.Checkpoints = append(v.Checkpoints, checkpoint)
 	}
 	for _, v.Path = range c.Args {
 		if v.Path == "-" {
@@ -55,33 +58,27 @@ func auditVerify(c *Call) error {
 	if wipe(); err != nil {
 		return err
 	}
-	return c.Print(result, func(w *terminal.Writer) {
-		w.Printf("%s %d events, %d plans, in %s\n", terminal.Green.Of("Sound:"), result.Events, result.Plans, result.Source)
-		if result.Projections {
-			w.Printf("The projections equal a fresh fold.\n")
-		}
-		if result.Checkpoints > 0 {
-			w.Printf("The history passes through each checkpoint given.\n")
-		} else if v.File != nil {
-			w.Printf("Only --checkpoint can show that no later events were cut off.\n")
-		}
-		w.Printf("Checkpoint:\n%s\n", result.Checkpoint.Checkpoint)
-	})
+	return c.Print(result, func(w *terminal.Writer) { writeVerified(w, result) })
 }
 
-func auditCheckpointCommand() Command {
-	return Command{
-		Name:    "audit checkpoint",
-		Summary: "print a position and hash to keep elsewhere",
-		Doc: "Whoever can write the ledger's files can rewrite its history whole, with a new chain. " +
-			"`audit verify --checkpoint` catches that, for every event up to the checkpoint.",
-		Examples: []string{"planledger audit checkpoint > march.txt"},
-		Run: func(c *Call) error {
-			head, err := c.App.History.Checkpoint(c.Ctx)
-			if err != nil {
-				return err
-			}
-			return c.Print(head, func(w *terminal.Writer) { w.Printf("%s\n", head.Checkpoint) })
-		},
+func writeVerified(w *terminal.Writer, v app.Verified) {
+	verdict := "Sound:"
+	if v.Evidence {
+		verdict = "The proofs hold:"
 	}
+	w.Printf("%s %d events, %d plans, in %s\n", terminal.Green.Of(verdict), v.Events, v.Plans, v.Source)
+	if v.Projections {
+		w.Printf("The projections equal a fresh fold.\n")
+	}
+	list := func(heading string, lines []string) {
+		if len(lines) > 0 {
+			w.Printf("%s\n", terminal.Bold.Of(heading))
+		}
+		for _, line := range lines {
+			w.Printf("  - %s\n", line)
+		}
+	}
+	list("This proves:", v.Proves)
+	list("It does not prove:", v.DoesNotProve)
+	w.Printf("Checkpoint:\n%s\n", audit.FormatTreeHead(v.TreeHead))
 }

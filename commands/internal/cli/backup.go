@@ -79,6 +79,7 @@ func writeRestored(w *terminal.Writer, done audit.Restored) {
 		w.Printf("%s %d later events are lost. Their writes may be on the remote.\n", terminal.Yellow.Of("Warning:"), done.Lost)
 	}
 	w.Field("Old files", done.Damaged)
+	w.Field("New signer", done.Signer)
 	if done.Uncertain > 0 && !done.Sealed {
 		w.Printf("Now uncertain: %s, which may have been applied since.\n", app.Count(done.Uncertain, "open plan"))
 	}

@@ -47,7 +47,7 @@ func Sections(drivers []*connectors.Declaration) []Section {
 			policyCheckCommand(),
 		}},
 		{"Audit", []Command{
-			auditLogCommand(), auditVerifyCommand(), auditCheckpointCommand(), auditExportCommand(),
+			auditLogCommand(), auditVerifyCommand(), auditCheckpointCommand(), auditSignerCommand(), auditExportCommand(),
 			backupCommand(), restoreCommand(),
 		}},
 		{"Serve", []Command{

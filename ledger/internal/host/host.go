@@ -13,6 +13,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/planledger/planledger/internal/merkle"
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/ledger/internal/stream"
 )
@@ -34,6 +35,8 @@ type Config struct {
 	// Dir is on the disk that the ledger fills. Planning stops when it is nearly full.
 	// A solo host keeps its clock file there.
 	Dir string
+	// SigningKey gives the key that signs checkpoints.
+	SigningKey func(context.Context) (merkle.Key, error)
 	// Guard runs before each append. Its error stops the host.
 	Guard func() error
 	// Stop is called when a client asks the host to leave, or needs a newer one.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/planledger/planledger/internal/merkle"
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/ledger/internal/wire"
 )
@@ -41,7 +42,11 @@ func (h *Host) runQuery(ctx context.Context, in *inbox, m *nats.Msg) (reply []by
 	if err := in.sync(ctx, nil); err != nil {
 		return nil, err
 	}
-	reply, err = h.answer(ctx, kind, m.Data)
+	if kind == merkle.SignedHeadQuery {
+		reply, err = h.signedHead(ctx)
+	} else {
+		reply, err = h.answer(ctx, kind, m.Data)
+	}
 	if ledger.CodeOf(err) == ledger.LedgerDamaged && ctx.Err() == nil {
 		return nil, in.sync(ctx, err)
 	}

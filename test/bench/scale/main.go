@@ -70,7 +70,7 @@ func (t *trial) measure(ctx context.Context) (err error) {
 	t.table.Add("Measure", "Target", fmt.Sprint(t.plans, " plans"))
 	t.samples, err = t.Fill(ctx, t.plans)
 	// The store has no projections yet, so the first start is a rebuild.
-	for _, step := range []func(context.Context) error{t.rebuild, t.coldStart, t.queries, t.wholeHistory} {
+	for _, step := range []func(context.Context) error{t.rebuild, t.coldStart, t.queries, t.evidence, t.wholeHistory} {
 		if err == nil {
 			err = step(ctx)
 		}

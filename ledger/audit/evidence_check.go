@@ -1,0 +1,105 @@
+package audit
+
+import (
+	"context"
+
+	"github.com/planledger/planledger/ledger"
+)
+
+// Evidence is what an evidence file, or a checkpoint's file, was found to hold.
+type Evidence struct {
+	// Head is what the events are proved against. Its signature holds, whoever the signer is.
+	Head   ledger.TreeHead
+	Events uint64
+	Plans  int
+	// Erased counts the stubs among the events.
+	Erased uint64
+}
+
+// evidenceCheck reads an evidence file, a line at a time.
+type evidenceCheck struct {
+	Evidence
+	header evidenceHeader
+	lines  int
+	// held waits for its proof, and last is the position of the event before it.
+	held  *ledger.Entry
+	last  uint64
+	ended bool
+}
+
+// verifyEvidence checks the lines of a file whose first is the header.
+func (v Verifier) verifyEvidence(ctx context.Context, header evidenceHeader, lines Source) (*Evidence, error) {
+	if header.Format > evidenceFormat {
+		return nil, ledger.Errorf(ledger.InputInvalid, "the evidence has format %d, and this program reads up to %d",
+			header.Format, evidenceFormat).WithHint("Upgrade planledger.")
+	}
+	if header.Format == 0 && header.Signer == "" {
+		return nil, ledger.Errorf(ledger.InputInvalid, "the file is a checkpoint with no signature, which proves nothing alone").
+			WithHint("Give it to --checkpoint, and verify a ledger, a backup or an export.")
+	}
+	if signed, err := CheckpointOf(header.TreeHead, ""); err != nil || signed.Signer == "" {
+		return nil, ledger.Damaged("the checkpoint was altered: its signature does not hold")
+	}
+	for _, c := range v.Checkpoints {
+		if err := header.extends(c); err != nil {
+			return nil, err
+		}
+	}
+	check := evidenceCheck{Evidence: Evidence{Head: header.TreeHead}, header: header, ended: header.Format == 0}
+	if err := lines(ctx, check.take); err != nil {
+		return nil, err
+	}
+	if !check.ended {
+		return nil, ledger.Damaged("the evidence is cut short after %d events", check.Events)
+	}
+	return &check.Evidence, nil
+}
+
+func (c *evidenceCheck) take(line []byte) error {
+	switch c.lines++; {
+	case c.lines == 1:
+		return nil
+	case c.ended:
+		return ledger.Damaged("line %d comes after the end", c.lines)
+	case c.held != nil:
+		e := *c.held
+		c.held = nil
+		return c.prove(e, line)
+	}
+	e, err := decodeUntrusted(line)
+	if ledger.CodeOf(err) == ledger.LedgerDamaged {
+		return ledger.Damaged("line %d is not valid JSON, or not an event", c.lines)
+	} else if err != nil {
+		return err
+	}
+	if e.Seq > 0 {
+		c.held = &e
+		return nil
+	}
+	var end struct {
+		Events *uint64 `json:"end"`
+	}
+	if ledger.Unmarshal(line, &end) != nil || end.Events == nil {
+		return ledger.Damaged("line %d is not an event", c.lines)
+	}
+	if c.ended = true; *end.Events != c.Events {
+		return ledger.Damaged("the evidence was written with %d events, and now has %d", *end.Events, c.Events)
+	}
+	return nil
+}
+
+func (c *evidenceCheck) prove(e ledger.Entry, line []byte) error {
+	var p evidenceProof
+	if e.Seq <= c.last {
+		return ledger.Damaged("event %d is repeated or out of order: it follows event %d", e.Seq, c.last)
+	}
+	if ledger.Unmarshal(line, &p) != nil || !c.header.includes(e.Head(), p.Proof) {
+		return ledger.Damaged("event %d was altered or invented: no proof leads from it to the signed root", e.Seq)
+	}
+	c.last = e.Seq
+	c.Events++
+	if e.Type == ledger.PlanCreatedEvent {
+		c.Plans++
+	}
+	return nil
+}
