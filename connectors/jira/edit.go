@@ -24,6 +24,8 @@ func (d *draft) body() issueBody {
 	body := issueBody{Fields: map[string]ledger.JSON{}, Update: map[string][]map[string]ledger.JSON{}}
 	for _, s := range d.settings {
 		switch {
+		case s.field.Kind == workKind:
+			d.putEstimate(body, s)
 		case s.wire == nil:
 			body.Update[s.field.ID] = s.steps
 		case s.field.Kind == parentKind && isNull(s.wire):

@@ -15,8 +15,9 @@ type change struct {
 	name   string
 	custom bool
 	input.Edit
-	// raw says that the value is rich text in the form that the site stores.
-	raw bool
+	// raw is set for a value that was given in the form that the site stores. Its one item is then that string, or
+	// else that JSON.
+	raw ledger.JSON
 }
 
 func setTo(name, value string) change {
@@ -32,6 +33,26 @@ func setOrClear(name string, value input.Optional[string]) change {
 	return setTo(name, value.Value)
 }
 
+func setRaw(name string, raw ledger.JSON) change {
+	c := setTo(name, string(raw))
+	if c.raw = raw; raw[0] == '"' {
+		c.Items[0] = unquoted(raw)
+	}
+	return c
+}
+
+func setText(name string, t input.Text) change {
+	switch {
+	case t.Value == "":
+		return cleared(name)
+	case t.Raw:
+		return setRaw(name, quoted(t.Value))
+	}
+	return setTo(name, t.Value)
+}
+
+func (c change) text(typed string) text { return text{c.name, typed, c.raw != nil} }
+
 func (c change) values() []string { return slices.Concat(c.Items, c.Add, c.Remove) }
 
 // commonFields are the fields that both a new issue and an edit can set.
@@ -42,20 +63,34 @@ type commonFields struct {
 	FixVersions input.Optional[input.Edit] `json:"fixVersions,omitzero" doc:"Versions' names"`
 	DueDate     input.Optional[string]     `json:"dueDate,omitzero" doc:"A date, as 2026-01-31"`
 	Parent      input.Optional[string]     `json:"parent,omitzero" doc:"The parent's key, or @name"`
-	Custom      input.Custom
+
+	AffectsVersions   input.Optional[input.Edit] `json:"affectsVersions,omitzero" doc:"Versions' names"`
+	Environment       input.Optional[input.Text] `json:"environment,omitzero" doc:"Markdown"`
+	Reporter          input.Optional[string]     `json:"reporter,omitzero" doc:"A person"`
+	OriginalEstimate  input.Optional[string]     `json:"originalEstimate,omitzero" doc:"Such as 1d 4h"`
+	RemainingEstimate input.Optional[string]     `json:"remainingEstimate,omitzero" doc:"Such as 1d 4h"`
+	Custom            input.Custom
 }
 
 func (f *commonFields) lists() map[string]*input.Optional[input.Edit] {
-	return map[string]*input.Optional[input.Edit]{"labels": &f.Labels, "components": &f.Components, "fixVersions": &f.FixVersions}
+	return map[string]*input.Optional[input.Edit]{
+		"labels": &f.Labels, "components": &f.Components, "fixVersions": &f.FixVersions, affectsField: &f.AffectsVersions,
+	}
 }
 
 func (f *commonFields) singles() map[string]*input.Optional[string] {
-	return map[string]*input.Optional[string]{"priority": &f.Priority, "dueDate": &f.DueDate, parentField: &f.Parent}
+	return map[string]*input.Optional[string]{
+		"priority": &f.Priority, "dueDate": &f.DueDate, parentField: &f.Parent, reporterField: &f.Reporter,
+		originalField: &f.OriginalEstimate, remainingField: &f.RemainingEstimate,
+	}
 }
 
 func (f *commonFields) tidy(p *parser) {
 	p.issue(parentField, &f.Parent.Value)
-	f.Priority.Value, f.DueDate.Value = strings.TrimSpace(f.Priority.Value), strings.TrimSpace(f.DueDate.Value)
+	for _, single := range f.singles() {
+		single.Value = strings.TrimSpace(single.Value)
+	}
+	p.richText(environmentField, &f.Environment.Value)
 	for _, list := range f.lists() {
 		for _, items := range []*[]string{&list.Value.Items, &list.Value.Add, &list.Value.Remove} {
 			for i, item := range *items {
@@ -69,7 +104,7 @@ func (f *commonFields) tidy(p *parser) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.Custom)) {
 		for _, param := range p.params {
-			if strings.EqualFold(name, param.Name) {
+			if strings.EqualFold(name, param.Name) && !yieldsToCustom(param.Name) {
 				p.refuse(name, "is spelled %s", param.Name)
 			}
 		}
@@ -78,8 +113,25 @@ func (f *commonFields) tidy(p *parser) {
 	p.values(f.changes())
 }
 
+// yieldsToCustom reports whether a key is the input's own only when it is spelled exactly. Sites have custom fields
+// called Environment or From, and stored plans name them.
+func yieldsToCustom(key string) bool {
+	return slices.Contains([]string{
+		affectsField, environmentField, reporterField, originalField, remainingField, "from", "children",
+	}, key)
+}
+
+func (p *parser) richText(field string, t *input.Text) {
+	if !t.Raw {
+		p.text(field, &t.Value, true)
+	}
+}
+
 func (f *commonFields) changes() []change {
 	changes := looseChanges(f.Custom, nil)
+	if f.Environment.Set {
+		changes = append(changes, setText(environmentField, f.Environment.Value))
+	}
 	for name, value := range f.singles() {
 		if value.Set {
 			changes = append(changes, setOrClear(name, *value))
@@ -127,10 +179,11 @@ func looseChange(name string, value ledger.JSON) (change, error) {
 	switch {
 	case isNull(value):
 		return cleared(name), nil
-	case ledger.Unmarshal(value, &members) == nil && len(members) == 1 && unquoted(members["raw"]) != "":
-		c := setTo(name, unquoted(members["raw"]))
-		c.raw = true
-		return c, nil
+	case ledger.Unmarshal(value, &members) == nil && len(members) == 1 && members["raw"] != nil:
+		if isNull(members["raw"]) {
+			return cleared(name), nil
+		}
+		return setRaw(name, members["raw"]), nil
 	}
 	edit, err := input.DecodeEdit(name, value)
 	return change{name: name, Edit: edit}, err

@@ -30,6 +30,12 @@ const (
 	parentKind  kind = "parent"
 	// epicKind is Data Center's Epic Link, which holds a key.
 	epicKind kind = "epic"
+	// workKind is an estimate, teamKind a team's id, and assetKind an object of Assets.
+	workKind  kind = "work"
+	teamKind  kind = "team"
+	assetKind kind = "asset"
+	// rawKind is any other type. Its value is JSON, which is sent as it is.
+	rawKind kind = "raw"
 )
 
 const (
@@ -37,6 +43,11 @@ const (
 	descriptionField = "description"
 	assigneeField    = "assignee"
 	parentField      = "parent"
+	affectsField     = "affectsVersions"
+	environmentField = "environment"
+	reporterField    = "reporter"
+	// securityID is the security level's. It decides who sees an issue, so policy must list it like a custom field.
+	securityID = "security"
 
 	// maxLine is Jira's limit on a summary, a label and a one-line text field.
 	maxLine = 255
@@ -53,9 +64,9 @@ func systemField(name string) (meaning, bool) {
 	switch name {
 	case summaryField:
 		field.Kind = lineKind
-	case descriptionField:
+	case descriptionField, environmentField:
 		field.Kind = richKind
-	case assigneeField:
+	case assigneeField, reporterField:
 		field.Kind = userKind
 	case parentField:
 		field.Kind = parentKind
@@ -65,6 +76,12 @@ func systemField(name string) (meaning, bool) {
 		field.Kind, field.List = labelKind, true
 	case "components", "fixVersions":
 		field.Kind, field.List = choiceKind, true
+	case affectsField:
+		field.ID, field.Kind, field.List = "versions", choiceKind, true
+	case originalField:
+		field.ID, field.Kind = "timeoriginalestimate", workKind
+	case remainingField:
+		field.ID, field.Kind = "timeestimate", workKind
 	case "priority", "resolution", ledger.StatusField:
 		field.Kind = choiceKind
 	}
@@ -76,20 +93,42 @@ func isCustomID(id string) bool {
 	return custom && rest.IsID(number)
 }
 
-// kindOf types a custom field by Jira's schema. It gives "" for a type that cannot be written here.
+// isListable reports whether policy can list a field.
+func isListable(id string) bool { return isCustomID(id) || id == securityID }
+
+// screenID is the id under which screens have the field.
+func (m meaning) screenID() string {
+	if m.Kind == workKind {
+		return timeTracking
+	}
+	return m.ID
+}
+
+// listedField describes a field that policy can list.
+func listedField(f rest.Field) meaning {
+	k := kindOf(f.Schema)
+	return meaning{Name: f.Name, ID: f.ID, Kind: k, List: k == assetKind || k != rawKind && f.Schema.Type == "array"}
+}
+
+// kindOf types a custom field by Jira's schema. It gives "" for a type that has an operation or a key of its own.
 func kindOf(schema rest.Schema) kind {
 	switch schema.Plugin() {
 	case "textarea":
 		return richKind
 	case "labels":
 		return labelKind
-	case "gh-sprint":
+	case "atlassian-team", "rm-teams-custom-field-team":
+		return teamKind
+	case "cmdb-object-cftype", "rlabs-customfield-default-object":
+		return assetKind
+	case "gh-sprint", "gh-epic-link", "gh-lexo-rank":
 		return ""
 	}
-	return map[string]kind{
+	return cmp.Or(map[string]kind{
 		"string": lineKind, "number": numberKind, "date": dateKind, "datetime": timeKind, "user": userKind, "group": groupKind,
 		"option": choiceKind, "version": choiceKind, "component": choiceKind, "project": choiceKind, "option-with-child": cascadeKind,
-	}[cmp.Or(schema.Items, schema.Type)]
+		"securitylevel": choiceKind,
+	}[cmp.Or(schema.Items, schema.Type)], rawKind)
 }
 
 // hasChoices reports whether values must be among those that a screen lists.
@@ -101,8 +140,12 @@ func (f *faults) fits(c change, field meaning) bool {
 	switch {
 	case len(c.Items)+len(c.Add)+len(c.Remove) > maxItems:
 		f.refuse(c.name, "has more than %d items", maxItems)
-	case c.raw && field.Kind != richKind:
-		f.refuse(c.name, "is not rich text, so it takes no raw value")
+	case field.Kind == rawKind:
+		if c.raw == nil && len(c.values()) > 0 {
+			f.refuse(c.name, `is of a type that only Jira knows, so give the JSON that Jira takes, as {"raw": JSON}`)
+		}
+	case c.raw != nil && field.Kind != richKind:
+		f.refuse(c.name, "is not rich text, nor of an unknown type, so it takes no raw value")
 	case !field.List && (!c.Replace || len(c.Items) > 1):
 		f.refuse(c.name, "takes one value, not a list")
 	default:
@@ -135,6 +178,10 @@ func (k kind) fault(typed string) string {
 		if _, err := time.Parse(time.DateOnly, typed); err != nil {
 			return "is not a date, such as 2026-01-31"
 		}
+	case k == workKind:
+		if _, ok := estimateOf(typed, rest.WorkingTime{HoursPerDay: 8, DaysPerWeek: 5}); !ok {
+			return "is not an amount of work, such as 90m, 1d 4h or 0m"
+		}
 	case k == timeKind && parseTime(typed).IsZero():
 		return "is not a time with its zone, such as 2026-01-31T09:00+01:00"
 	}
@@ -165,7 +212,7 @@ type reference struct {
 func (d *draft) item(c change, k kind, typed string) (wire, shown ledger.JSON) {
 	switch k {
 	case richKind:
-		wire = d.store(text{c.name, typed, c.raw})
+		wire = d.store(c.text(typed))
 		return wire, d.readable(wire)
 	case numberKind:
 		wire = number(typed)
@@ -186,6 +233,15 @@ func (d *draft) item(c change, k kind, typed string) (wire, shown ledger.JSON) {
 			return ledger.MustJSON(reference{AccountID: person.ID}), ledger.MustJSON(person)
 		}
 		return ledger.MustJSON(reference{Name: person.ID}), ledger.MustJSON(person)
+	case workKind:
+		wire = d.estimate(c.name, typed)
+		return wire, wire
+	case teamKind:
+		return d.team(c.name, typed)
+	case assetKind:
+		return d.asset(c.name, typed)
+	case rawKind:
+		return c.raw, c.raw
 	case groupKind:
 		return ledger.MustJSON(reference{Name: typed}), quoted(typed)
 	case parentKind:
@@ -230,6 +286,14 @@ func (d *draft) itemOf(k kind, value ledger.JSON) ledger.JSON {
 		return d.readable(value)
 	case k == numberKind:
 		return number(string(value))
+	case k == workKind:
+		return estimateIn(value)
+	case k == teamKind:
+		return teamIn(value)
+	case k == assetKind:
+		return assetIn(value)
+	case k == rawKind:
+		return rawIn(value)
 	case k == timeKind && ledger.Unmarshal(value, &at) == nil:
 		return quoted(at.UTC().Format(time.RFC3339))
 	case k == userKind && ledger.Unmarshal(value, &user) == nil:

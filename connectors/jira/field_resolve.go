@@ -37,6 +37,12 @@ func fieldNeeds(changes []change) needs {
 	for _, c := range changes {
 		if field, known := systemField(c.name); known && !c.custom {
 			n.view.Fields = append(n.view.Fields, field.ID)
+			if field.Kind == workKind {
+				n.view.Fields = append(n.view.Fields, timeTracking, otherEstimate(field).ID)
+			}
+		}
+		if c.custom {
+			n.view.Fields = append(n.view.Fields, securityID) // a check reads custom fields by the ids in its notes
 		}
 		n.custom = n.custom || c.custom || c.name == parentField
 	}
@@ -50,7 +56,7 @@ func (s *scene) resolveFields(ctx context.Context, changes []change, f form) err
 		if err != nil {
 			return err
 		}
-		if c = c.shapedFor(field); !ok || !s.onForm(c, field, f) || !s.fits(c, field) {
+		if c, field = c.shapedFor(field), field.given(c); !ok || !s.onForm(c, field, f) || !s.fits(c, field) {
 			continue
 		}
 		if field.Kind == richKind && s.issue != nil && !ledger.IsRef(s.Key) {
@@ -71,6 +77,14 @@ func (c change) shapedFor(field meaning) change {
 		c.Items = []string{strings.Join(c.Items, cascadeMark)}
 	}
 	return c
+}
+
+// given lets a raw value stand for the whole of a team or an Assets field, whose shapes differ between sites.
+func (m meaning) given(c change) meaning {
+	if c.raw != nil && (m.Kind == teamKind || m.Kind == assetKind) {
+		m.Kind, m.List = rawKind, false
+	}
+	return m
 }
 
 func (s *scene) resolveField(ctx context.Context, c change, f form) (field meaning, ok bool, err error) {
@@ -97,7 +111,7 @@ func (s *scene) customField(ctx context.Context, name string, f form) (meaning, 
 		fields = append(fields, field)
 	}
 	named := func(field rest.Field) bool {
-		return isCustomID(field.ID) && allows([]string{name}, field.Name, field.ID)
+		return isListable(field.ID) && allows([]string{name}, field.Name, field.ID)
 	}
 	if !slices.ContainsFunc(fields, named) && (s.checking() || len(s.scope.Fields) > 0) {
 		var err error
@@ -107,11 +121,12 @@ func (s *scene) customField(ctx context.Context, name string, f form) (meaning, 
 	}
 	// What policy allows is the re-derivation's to judge, once a plan exists.
 	allowed := slices.DeleteFunc(slices.Clone(fields), func(field rest.Field) bool {
-		return !isCustomID(field.ID) || !s.checking() && !allows(s.scope.Fields, field.Name, field.ID)
+		return !isListable(field.ID) || !s.checking() && !allows(s.scope.Fields, field.Name, field.ID)
 	})
-	if !slices.ContainsFunc(allowed, named) && !s.checking() && !allows(s.scope.Fields, name) {
-		s.notAllowed(name, s.scope.Fields)
-		return meaning{}, false, nil
+	if !slices.ContainsFunc(allowed, named) && !s.checking() {
+		if otherWay(name) != "" || !allows(s.scope.Fields, name) {
+			return meaning{}, false, s.refuseUnlisted(ctx, name, fields)
+		}
 	}
 	candidates := allowed
 	if slices.ContainsFunc(allowed, named) {
@@ -122,7 +137,7 @@ func (s *scene) customField(ctx context.Context, name string, f form) (meaning, 
 	if !s.matched(problem) {
 		return meaning{}, false, nil
 	}
-	field := meaning{Name: found.Name, ID: found.ID, Kind: kindOf(found.Schema), List: found.Schema.Type == "array"}
+	field := listedField(found)
 	field.Shared = slices.ContainsFunc(fields, func(other rest.Field) bool { return other.Name == found.Name && other.ID != found.ID })
 	if s.checking() {
 		// A check sees only the part of the screen that it writes, so it cannot tell. Only the field's label rests on it.
@@ -132,30 +147,6 @@ func (s *scene) customField(ctx context.Context, name string, f form) (meaning, 
 		s.refuse(name, "is of the type %s, which cannot be written as a field%s", found.Schema.Plugin(), otherWay(found.Schema.Plugin()))
 	}
 	return field, field.Kind != "", nil
-}
-
-func (d *draft) notAllowed(name string, allowed []string) {
-	instead := otherWay(strings.ToLower(name))
-	if list, edit, _ := strings.Cut(name, "."); edit == "add" || edit == "remove" {
-		instead = "; dots work only in --set, so nest it: {" + string(quoted(list)) + `: {"` + edit + `": [...]}}`
-	}
-	d.Problems = append(d.Problems, ledger.Problem{
-		Code: ledger.FieldNotAllowed, Field: name, Choices: allowed,
-		Message: "is neither a field of this operation nor a custom field that the policy lists" + instead,
-	})
-}
-
-// otherWay points to what writes a field, or a type of field, that has an operation or a key of its own.
-func otherWay(name string) string {
-	way := map[string]string{
-		ledger.StatusField: "status.transition", "resolution": "status.transition", assigneeField: "assignee.update",
-		descriptionField: "description.update", "comment": "comment.add", "sprint": "sprint.move", "gh-sprint": "sprint.move",
-		"epic link": parentField, "gh-epic-link": parentField,
-	}[name]
-	if way == "" {
-		return ""
-	}
-	return "; use " + way
 }
 
 // dataCenterParent gives the field behind "parent": only a sub-task has a parent there, and the rest have an epic.
@@ -178,10 +169,10 @@ func (s *scene) dataCenterParent(f form) (meaning, bool) {
 
 // onForm refuses a change that the form would not take.
 func (s *scene) onForm(c change, field meaning, f form) bool {
-	meta, listed := f.Screen[field.ID]
+	meta, listed := f.Screen[field.screenID()]
 	switch {
 	case s.checking() && !c.needsScreen(), field.Kind == parentKind:
-	case !listed && (!f.open || field.Kind.hasChoices()):
+	case !listed && (!f.open || field.Kind.hasChoices() || field.Kind == workKind || field.ID == reporterField):
 		s.refuse(c.name, "is not on %s, or this account may not set it", f.title)
 		return false
 	case meta.Required && len(c.values()) == 0:
@@ -197,9 +188,13 @@ func (s *scene) onForm(c change, field meaning, f form) bool {
 func (s *scene) resolveValue(ctx context.Context, c change, field meaning, allowed []rest.Named, typed string) error {
 	switch field.Kind {
 	case richKind:
-		return s.resolveMentions(ctx, text{c.name, typed, c.raw})
+		return s.resolveMentions(ctx, c.text(typed))
 	case userKind:
 		return s.resolvePerson(ctx, c.name, typed)
+	case workKind:
+		return s.resolveEstimate(ctx, c.name, typed)
+	case teamKind, assetKind:
+		return s.resolveObject(ctx, c.name, field, typed)
 	case choiceKind, cascadeKind:
 		choice, problem := input.Match(c.name, strings.TrimSpace(typed), choicesOf(allowed), func(m meaning) []string { return []string{m.Name, m.ID} })
 		if s.matched(problem) {
@@ -237,6 +232,9 @@ func (s *scene) unfilled(changes []change, f form) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(f.Screen)), func(id string) bool {
 		meta := f.Screen[id]
 		return !meta.Required || meta.HasDefault || slices.ContainsFunc(changes, func(c change) bool {
+			if field, _ := systemField(c.name); !c.custom && c.name != parentField {
+				return field.screenID() == id
+			}
 			return allows([]string{c.name}, id, meta.Name) || s.notes.Names[nameKey(fieldName, c.name)].ID == id
 		})
 	})
@@ -245,10 +243,18 @@ func (s *scene) unfilled(changes []change, f form) []string {
 func (s *scene) refuseUnfilled(ids []string, f form) {
 	for _, id := range ids {
 		problem := ledger.Problem{Code: ledger.InputInvalid, Field: id, Message: "is required by " + f.title}
-		if isCustomID(id) {
-			if problem.Field = f.Screen[id].Name; !allows(s.scope.Fields, problem.Field, id) {
-				problem.Message += ", and must first be added to the policy's fields"
+		switch meta := f.Screen[id]; {
+		case isListable(id) && kindOf(meta.Schema) != "":
+			if problem.Field = meta.Name; !allows(s.scope.Fields, problem.Field, id) {
+				problem.Message += ", and must first be added to the policy's fields: " + policyLine(s.scope.Fields, listingOf(id, f.Screen))
 			}
+		case keyOf(id) != "":
+			problem.Field = keyOf(id)
+		case meta.Schema.Plugin() == "gh-epic-link":
+			problem.Field = parentField
+		case id != commentField:
+			problem.Field = meta.Name
+			problem.Message += ", and cannot be sent with this write; make the change in Jira itself"
 		}
 		for _, choice := range choicesOf(f.Screen[id].AllowedValues) {
 			problem.Choices = append(problem.Choices, choice.Name)

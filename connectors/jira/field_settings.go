@@ -29,6 +29,14 @@ func (s setting) label() string {
 	return s.field.Name
 }
 
+// inputName names the field in a new input.
+func (s setting) inputName() string {
+	if s.custom && yieldsToCustom(s.name) {
+		return s.field.ID
+	}
+	return s.name
+}
+
 // fieldOf gives the field that a change writes. Notes have no say in a system field's id, and cannot make a custom
 // field's name stand for a system field.
 func (d *draft) fieldOf(c change) (meaning, bool) {
@@ -40,12 +48,21 @@ func (d *draft) fieldOf(c change) (meaning, bool) {
 	if !c.custom {
 		return field, field == system || isCustomID(field.ID) && field == meaning{Name: parentField, ID: field.ID, Kind: epicKind}
 	}
-	return field, noted && isCustomID(field.ID) && allows([]string{c.name}, field.Name, field.ID) && field.Kind != parentKind && field.Kind != epicKind
+	return field.given(c), noted && isListable(field.ID) && allows([]string{c.name}, field.Name, field.ID) && field.Kind != parentKind && field.Kind != epicKind
+}
+
+// asPlanned keeps a stored plan's meaning for a name that was a custom field's before it became a key of the input.
+func (d *draft) asPlanned(c change) change {
+	if _, noted := d.notes.Names[nameKey(fieldName, c.name)]; noted && yieldsToCustom(c.name) {
+		c.custom = true
+	}
+	return c
 }
 
 // set derives changes to fields.
 func (d *draft) set(changes ...change) {
 	for _, c := range changes {
+		c = d.asPlanned(c)
 		field, ok := d.fieldOf(c)
 		switch c = c.shapedFor(field); {
 		case !ok && c.custom:
@@ -58,6 +75,7 @@ func (d *draft) set(changes ...change) {
 			d.add(d.settle(c, field))
 		}
 	}
+	d.pairEstimates()
 }
 
 func (d *draft) settle(c change, field meaning) setting {
@@ -103,7 +121,7 @@ func (d *draft) settle(c change, field meaning) setting {
 		}
 	}
 	if field.Kind == richKind {
-		d.warnOfLosses(s.label(), d.lossesBeyond(d.notes.Texts[field.ID], text{raw: c.raw}, s.wire))
+		d.warnOfLosses(s.label(), d.lossesBeyond(d.notes.Texts[field.ID], c.text(""), s.wire))
 	}
 	return s
 }
@@ -161,6 +179,9 @@ func (d *draft) holds(s setting, issue *rest.Issue) bool {
 		return d.sameText(s.wire, issue.Fields.Raw[s.field.ID])
 	}
 	now := d.current(s.field, issue)
+	if s.field.Kind == rawKind {
+		return rawHolds(s.wire, now)
+	}
 	if !s.field.List {
 		return typedOf(now) == typedOf(s.shown)
 	}
@@ -178,7 +199,12 @@ func (d *draft) holds(s setting, issue *rest.Issue) bool {
 func (s *scene) valuesOf(changes ...change) ledger.Values {
 	values := ledger.Values{}
 	for _, c := range changes {
+		c = s.asPlanned(c)
 		if field, ok := s.fieldOf(c); ok {
+			if field.Kind == workKind {
+				other := otherEstimate(field)
+				values[other.Name] = s.current(other, s.issue)
+			}
 			value := s.current(field, s.issue)
 			if field.Kind == richKind && ledger.IsRef(s.Key) {
 				value = s.exactText(s.issue.Fields.Raw[field.ID]) // no notes hold it for an undo
@@ -219,6 +245,8 @@ func (d *draft) former(s setting, before ledger.JSON) ledger.JSON {
 		return ledger.MustJSON(typed(itemsOf(before), had))
 	case isNull(before):
 		return null()
+	case s.field.Kind == rawKind:
+		return ledger.MustJSON(map[string]ledger.JSON{"raw": rawLike(s.wire, before)})
 	case s.field.Kind == richKind && d.notes.Texts[s.field.ID] != nil:
 		return ledger.MustJSON(map[string]string{"raw": d.rawText(d.notes.Texts[s.field.ID])})
 	case s.field.Kind == richKind && !d.client.Cloud():

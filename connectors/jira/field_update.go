@@ -69,7 +69,10 @@ func (u *updateFields) undo(d *draft, receipt *ledger.Receipt) (ledger.Reversal,
 			return ledger.Reversal{}, err
 		}
 		if former := d.former(s, before); former != nil {
-			in[s.name] = former
+			in[s.inputName()] = former
+		}
+		if s.field.Kind == rawKind && !isNull(before) {
+			caveat = "The old " + s.label() + " is sent as Jira gave it, which Jira may refuse."
 		}
 		caveat = cmp.Or(caveat, d.filesCaveat(d.notes.Texts[s.field.ID]))
 	}

@@ -24,7 +24,7 @@ type createIssue struct {
 	Project     string                 `json:"project,omitempty" doc:"The project's key; by default the parent's, or the only bound one"`
 	IssueType   string                 `json:"issueType" doc:"Such as Task, Bug, Story or Epic"`
 	Summary     string                 `json:"summary" doc:"One line"`
-	Description *string                `json:"description,omitempty" doc:"Markdown"`
+	Description input.Text             `json:"description,omitzero" doc:"Markdown"`
 	Assignee    input.Optional[string] `json:"assignee,omitzero" doc:"An exact name, an email, an account id, me, or null"`
 	commonFields
 }
@@ -36,11 +36,7 @@ func (c *createIssue) tidy(p *parser) {
 	}
 	p.name(issueTypeField, &c.IssueType)
 	p.summary(&c.Summary)
-	if c.Description != nil {
-		if p.text(descriptionField, c.Description, true); *c.Description == "" {
-			c.Description = nil
-		}
-	}
+	p.richText(descriptionField, &c.Description)
 	p.person(&c.Assignee)
 	c.commonFields.tidy(p)
 	for _, ch := range c.commonFields.changes() {
@@ -55,8 +51,8 @@ func (c *createIssue) tidy(p *parser) {
 func (c *createIssue) changes() []change {
 	changes := slices.DeleteFunc(c.commonFields.changes(), func(ch change) bool { return !ch.custom && len(ch.values()) == 0 })
 	changes = append(changes, setTo(summaryField, c.Summary))
-	if c.Description != nil {
-		changes = append(changes, setTo(descriptionField, *c.Description))
+	if c.Description.Value != "" {
+		changes = append(changes, setText(descriptionField, c.Description))
 	}
 	if c.Assignee.Set {
 		changes = append(changes, setOrClear(assigneeField, c.Assignee))
@@ -127,7 +123,7 @@ func (c *createIssue) resolve(ctx context.Context, s *scene) error {
 		switch {
 		case screen[id].Schema.Plugin() == "gh-epic-label":
 			s.note(epicName, "", meaning{Name: screen[id].Name, ID: id, Kind: lineKind})
-		case id != projectField && id != "issuetype" && id != "reporter":
+		case id != projectField && id != "issuetype" && id != reporterField:
 			s.refuseUnfilled([]string{id}, f)
 		}
 	}

@@ -6,10 +6,18 @@ import (
 	"github.com/planledger/planledger/ledger"
 )
 
+// editedFields are the system fields that a create, an edit and a transition can all set.
+func editedFields() []string {
+	return []string{
+		summaryField, "priority", "labels", "components", "fixVersions", "dueDate",
+		affectsField, environmentField, reporterField, originalField, remainingField,
+	}
+}
+
 // PolicyFields lists the system fields that an operation can write, as a policy's
 // rules name them, and says whether it can write custom fields too.
 func PolicyFields(operation string) (fields []string, custom bool) {
-	edited := []string{summaryField, "priority", "labels", "components", "fixVersions", "dueDate", parentField}
+	edited := append(editedFields(), parentField)
 	switch operation {
 	case "comment.add", "comment.update", "comment.delete":
 		return []string{commentField}, false
@@ -18,7 +26,7 @@ func PolicyFields(operation string) (fields []string, custom bool) {
 	case createName:
 		return slices.Concat(edited, []string{issueTypeField, descriptionField, assigneeField}), true
 	case "status.transition":
-		return append(screenFields(), ledger.StatusField), true
+		return append(screenFields(), ledger.StatusField, commentField), true
 	case "assignee.update":
 		return []string{assigneeField}, false
 	case "description.update":

@@ -24,7 +24,7 @@ type transition struct {
 
 // screenFields are the system fields that a transition may set.
 func screenFields() []string {
-	return []string{"resolution", assigneeField, summaryField, "priority", "labels", "components", "fixVersions", "dueDate"}
+	return append(editedFields(), "resolution", assigneeField, descriptionField)
 }
 
 func (t *transition) changes() []change { return looseChanges(t.Fields, screenFields()) }
@@ -33,7 +33,7 @@ func (t *transition) tidy(p *parser) {
 	p.name(ledger.StatusField, &t.Status)
 	p.name(transitionName, (*string)(&t.Transition))
 	for _, typed := range slices.Sorted(maps.Keys(t.Fields)) {
-		if name, problem := input.MatchName("", typed, screenFields()); problem == nil && name != typed {
+		if name, problem := input.MatchName("", typed, screenFields()); problem == nil && name != typed && !yieldsToCustom(name) {
 			if t.Fields[name] != nil {
 				p.refuse(name, "is given twice")
 			}

@@ -74,6 +74,8 @@ func (d *decoder) read(path string, v value, s *shape, dst reflect.Value) {
 		if d.is(path, v, text, number) {
 			dst.SetString(v.text)
 		}
+	case rawTextForm:
+		dst.Set(reflect.ValueOf(d.rawText(path, v)))
 	case numberForm:
 		if v.kind == text && isNumber(v.text) || d.is(path, v, number) {
 			dst.SetString(v.text)
@@ -144,6 +146,21 @@ func (d *decoder) unknown(path string, keys, known []string) {
 		})
 	}
 }
+
+func (d *decoder) rawText(path string, v value) Text {
+	raw, given := v.members[rawKey]
+	switch {
+	case given && len(v.members) == 1 && raw.kind == object:
+		return Text{Value: string(raw.append(nil)), Raw: true}
+	case given && len(v.members) == 1 && raw.kind == text:
+		return Text{Value: raw.text, Raw: true}
+	case d.is(path, v, text):
+		return Text{Value: v.text}
+	}
+	return Text{}
+}
+
+const rawKey = "raw"
 
 // list takes a lone string as a list of one, which is how an [Assignment] gives a custom field.
 func (d *decoder) list(path string, v value) []string {

@@ -25,6 +25,8 @@ func write(s *shape, src reflect.Value) value {
 			return value{kind: null}
 		}
 		return write(s.inner, src.Field(optionalValue))
+	case rawTextForm:
+		return src.Interface().(Text).value()
 	case numberForm:
 		if src.Len() == 0 {
 			return value{kind: null}
@@ -75,6 +77,15 @@ func writeMap(src reflect.Value) value {
 		}
 		v.members[key.String()] = parsed
 	}
+	return v
+}
+
+func (t Text) value() value {
+	if !t.Raw {
+		return textValue(t.Value)
+	}
+	v := objectValue()
+	v.members[rawKey] = textValue(t.Value)
 	return v
 }
 

@@ -2,7 +2,7 @@
 // its parameters, a strict decoder and a canonical encoder.
 //
 // The json tag names a key and the doc tag describes it. A key is required unless
-// its tag has omitempty or omitzero. A field may be a string, bool, int, [Number], [ID],
+// its tag has omitempty or omitzero. A field may be a string, bool, int, [Number], [ID], [Text],
 // []string, [Edit], struct, map[string]string or map[string]ledger.JSON. A plain
 // string must not be empty. A pointer tells an absent key from an empty value, and
 // an [Optional] also takes null. Any other type is a programmer's mistake, and panics.
@@ -20,6 +20,13 @@ type Number = json.Number
 
 // ID is a name or an id, which may be given as a JSON number.
 type ID string
+
+// Text is a string that people type or, given as {"raw": ...}, one in the form that the remote stores.
+type Text struct {
+	// Value holds a raw value that is no string as its JSON.
+	Value string
+	Raw   bool
+}
 
 // Custom takes the keys that its struct does not declare, with canonical values.
 // The field needs no tag.

@@ -16,6 +16,7 @@ type form int
 const (
 	textForm form = iota
 	idForm
+	rawTextForm
 	numberForm
 	intForm
 	boolForm
@@ -66,6 +67,8 @@ func inspect(t reflect.Type) *shape {
 		return &shape{form: numberForm}
 	case t == reflect.TypeFor[ID]():
 		return &shape{form: idForm}
+	case t == reflect.TypeFor[Text]():
+		return &shape{form: rawTextForm}
 	case t == reflect.TypeFor[Edit]():
 		return &shape{form: editForm}
 	case kind == reflect.String:
@@ -141,7 +144,7 @@ func (s *shape) params() []ledger.Param {
 
 func (f form) paramType() ledger.ParamType {
 	switch f {
-	case textForm, idForm:
+	case textForm, idForm, rawTextForm:
 		return ledger.StringParam
 	case numberForm, intForm:
 		return ledger.NumberParam

@@ -110,7 +110,7 @@ func newCatalog(setup *Setup, cloud bool) catalog {
 	}
 	for i, custom := range setup.Fields {
 		if custom.Type != "gh-epic-link" || !cloud {
-			c.fields = append(c.fields, newCustomField(custom, 20000+1000*i))
+			c.fields = append(c.fields, newCustomField(custom, 20000+1000*i, cloud))
 		}
 		if custom.Type == "gh-epic-link" && !cloud {
 			c.fields = append(c.fields, epicStatusField())
@@ -165,7 +165,7 @@ func systemFields() []*field {
 		{id: "timespent", name: "Time Spent", kind: "number", fixed: true},
 		{id: "timeestimate", name: "Remaining Estimate", kind: "number", fixed: true},
 		{id: "timeoriginalestimate", name: "Original estimate", kind: "number", fixed: true},
-		{id: "timetracking", name: "Time tracking", kind: "timetracking", fixed: true},
+		{id: "timetracking", name: "Time tracking", kind: "timetracking"},
 		{id: "comment", name: "Comment", kind: "comments-page"},
 		{id: "issuelinks", name: "Linked Issues", kind: "issuelinks", list: true},
 		{id: "subtasks", name: "Sub-tasks", kind: "issuelinks", list: true, fixed: true},
@@ -190,7 +190,7 @@ func epicStatusField() *field {
 	}
 }
 
-func newCustomField(custom CustomField, firstOptionID int) *field {
+func newCustomField(custom CustomField, firstOptionID int, cloud bool) *field {
 	f := &field{
 		id: custom.ID, name: custom.Name, options: numbered(firstOptionID, custom.Options...),
 		custom: "com.atlassian.jira.plugin.system.customfieldtypes:" + custom.Type,
@@ -220,6 +220,18 @@ func newCustomField(custom CustomField, firstOptionID int) *field {
 		f.kind = "user"
 	case "grouppicker":
 		f.kind = "group"
+	case "atlassian-team":
+		if f.kind = teamKind; !cloud {
+			f.custom = "com.atlassian.teams:rm-teams-custom-field-team"
+		}
+	case "cmdb-object-cftype":
+		if f.kind, f.list, f.custom = assetKind, true, "com.atlassian.jira.plugins.cmdb:cmdb-object-cftype"; !cloud {
+			f.custom = "com.riadalabs.jira.plugins.insight:rlabs-customfield-default-object"
+		}
+	case "account":
+		f.kind, f.custom = accountKind, "com.tempoplugin.tempo-accounts:accounts.customfield"
+	case "security":
+		f.kind, f.custom = "securitylevel", ""
 	case "gh-sprint":
 		f.kind, f.list, f.custom = sprintKind, true, "com.pyxis.greenhopper.jira:gh-sprint"
 	case "gh-epic-label":
@@ -248,7 +260,7 @@ func (f *field) among(names []string) bool {
 // choicesOf returns the values that f allows in p, and whether it is a field of choices at all.
 func (c *catalog) choicesOf(f *field, p *project) (choices, bool) {
 	switch f.kind {
-	case "option", "option-with-child":
+	case "option", "option-with-child", "securitylevel":
 		return f.options, true
 	case "priority":
 		return c.priorities, true

@@ -86,6 +86,8 @@ func (f *field) verbs() []string {
 	switch {
 	case f.id == "comment" || f.id == "issuelinks":
 		return []string{"add"}
+	case f.id == "timetracking":
+		return []string{"set", "edit"}
 	case f.list && f.kind != sprintKind:
 		return []string{"add", "set", "remove"}
 	}
@@ -103,6 +105,8 @@ func (c *call) operate(d *draft, f *field, verb string, raw json.RawMessage) err
 		return c.draftComment(d, raw)
 	case f.id == "issuelinks":
 		return c.draftLink(d, raw)
+	case f.id == "timetracking":
+		return c.draftEstimates(d, raw)
 	case f.id == "project":
 		var ref reference
 		if json.Unmarshal(raw, &ref) != nil || c.project(ref.issue()) != d.project {
@@ -135,11 +139,21 @@ func saysNone(raw json.RawMessage) bool {
 // require refuses a draft in which a field that is needed has no value.
 func (c *call) require(d *draft, needed func(*field) bool) error {
 	for _, f := range c.fields {
-		if f.id != "project" && needed(f) && len(d.fields[f.slot()]) == 0 {
+		if f.id != "project" && needed(f) && !d.has(f) {
 			return badField(f.id, f.name+" is required.")
 		}
 	}
 	return nil
+}
+
+func (d *draft) has(f *field) bool {
+	switch f.id {
+	case "comment":
+		return d.comment != nil
+	case "timetracking":
+		return len(d.fields["timeoriginalestimate"]) > 0
+	}
+	return len(d.fields[f.slot()]) > 0
 }
 
 // checkParent holds a draft to the hierarchy.

@@ -8,7 +8,7 @@ import (
 // onScreen reports whether a field is on a project's create and edit screens, for one issue type.
 func (s *Site) onScreen(f *field, p *project, issueType string) bool {
 	switch {
-	case f.fixed || f.id == "resolution" || f.among(p.OffScreen):
+	case f.fixed || f.id == "resolution" || f.among(p.OffScreen) || f.id == "timetracking" && s.options.Setup.NoTimeTracking:
 		return false
 	case f.id == "parent":
 		return issueType == subTask || s.cloud && issueType != epic
@@ -31,6 +31,8 @@ func (u *User) maySet(f *field) bool {
 	switch {
 	case f.id == "assignee":
 		return u.may(AssignIssues)
+	case f.id == "reporter":
+		return u.may(ModifyReporter)
 	case f.id == "issuelinks":
 		return u.may(LinkIssues)
 	case f.id == "comment":

@@ -78,6 +78,8 @@ func (c *call) parseItem(f *field, p *project, raw json.RawMessage) ([]string, e
 	var value string
 	var err error
 	switch {
+	case f.isObject():
+		return c.parseObject(f, raw)
 	case f.rich:
 		value, err = c.parseRich(f.id, raw)
 	case f.kind == "number" || f.kind == sprintKind:

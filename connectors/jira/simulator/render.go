@@ -30,6 +30,8 @@ func (c *call) itemJSON(f *field, p *project, value string) any {
 		return c.choiceJSON(f.kind, allowed.named(value))
 	}
 	switch f.kind {
+	case teamKind, assetKind, accountKind:
+		return c.objectJSON(f, f.options.named(value))
 	case "user":
 		return c.userJSON(c.user(value))
 	case "number":
@@ -134,6 +136,9 @@ func (f *field) schemaJSON() object {
 	out := object{"type": f.kind}
 	if f.list {
 		out = object{"type": "array", "items": f.kind}
+	}
+	if strings.HasPrefix(f.custom, "com.riadalabs") || strings.HasPrefix(f.custom, "com.atlassian.teams") {
+		out = object{"type": "any"}
 	}
 	if f.custom == "" {
 		out["system"] = f.id

@@ -40,6 +40,7 @@ const (
 	Assignable         Permission = "ASSIGNABLE_USER"
 	TransitionIssues   Permission = "TRANSITION_ISSUES"
 	ScheduleIssues     Permission = "SCHEDULE_ISSUES"
+	ModifyReporter     Permission = "MODIFY_REPORTER"
 	LinkIssues         Permission = "LINK_ISSUES"
 	WorkOnIssues       Permission = "WORK_ON_ISSUES"
 	AddComments        Permission = "ADD_COMMENTS"
@@ -94,7 +95,7 @@ type Transition struct {
 	To        string
 	Screen    []string            // with none, a comment sent along is dropped
 	Required  []string            // those of Screen that must have a value
-	Validated []string            // fields that must have a value, although no metadata says so
+	Validated []string            // fields that must have a value, although no metadata says so; "comment" too
 	Sets      map[string][]string // post-functions; CurrentUser stands for the caller
 }
 
@@ -108,6 +109,8 @@ type CustomField struct {
 	// Type is the last part of Jira's type key: textfield, textarea, url, float, datepicker, datetime, select,
 	// radiobuttons, multiselect, multicheckboxes, cascadingselect, userpicker, multiuserpicker, grouppicker,
 	// multigrouppicker, labels, version, multiversion, gh-sprint, gh-epic-label or gh-epic-link (Data Center only).
+	// An atlassian-team, a cmdb-object-cftype (Assets) and an app's account hold one of Options. The type security, with
+	// that ID too, gives the site security levels.
 	Type     string
 	Options  []string
 	Children map[string][]string // cascadingselect: the options under each option
