@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"io"
 	"slices"
 	"time"
 )
@@ -146,6 +147,8 @@ type Attempt struct {
 	// Both are zero for a plan that became uncertain because a backup was restored.
 	Claimed time.Time
 	Account string
+	// Content holds the bytes of the plan's [Facts.File], for Send. Their hash has been checked.
+	Content io.ReaderAt
 	// Seen is the result of the last Check. When Find runs in another process, only its Version is set.
 	Seen Observation
 	// Deadline is when the claim ends or, if sooner, when the check grows too old.

@@ -52,6 +52,8 @@ type Param struct {
 	Nullable bool
 	// Numeric lets a string parameter, such as an id, also be given as a number.
 	Numeric bool
+	// File marks a string that names a file. Planning takes the file, and puts its [File] in the string's place.
+	File bool
 	// Params are an object's known keys.
 	Params []Param
 }

@@ -129,6 +129,8 @@ type Facts struct {
 	// Identity, if set, is a hash of what the input resolves to, such as a pipeline's id and a commit. Duplicates are
 	// then found by comparing it instead of the input as typed.
 	Identity string `json:"identity,omitempty"`
+	// File is the file that the write sends. The ledger keeps it until a day after the plan has ended.
+	File File `json:"file,omitempty"`
 }
 
 // Plan is one write, fully worked out and ready to review. It never changes.

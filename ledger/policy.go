@@ -34,6 +34,8 @@ type Policy struct {
 
 	// Secrets is nil where the scanner is left as it is.
 	Secrets *Secrets `json:"secrets,omitempty"`
+	// Files is nil where the limits on files are left as they are.
+	Files *FileLimits `json:"files,omitempty"`
 }
 
 // Watch says which outside changes make a plan stale.
@@ -175,6 +177,7 @@ func (p Policy) Validate() error {
 			problems.Add(InputInvalid, fmt.Sprintf("caps[%d].per", i), "must be at least 1s")
 		}
 	}
+	p.Files.validate(&problems)
 	if p.Secrets != nil {
 		p.Secrets.validate(&problems)
 	}

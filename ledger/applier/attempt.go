@@ -58,6 +58,13 @@ func (w *write) checkAndSend(ctx context.Context) (*ledger.Record, error) {
 		return w.refuse(ctx, verdict{failure: err})
 	}
 
+	release, err := w.fetchFile(ctx)
+	defer release()
+	if ledger.CodeOf(err) == ledger.NotFound {
+		return w.refuse(ctx, verdict{failure: w.about(ledger.AsError(err))})
+	} else if err != nil {
+		return b.Record, err
+	}
 	admitted, v, err := w.check(ctx)
 	if err != nil {
 		return b.Record, err

@@ -28,6 +28,13 @@ type Text struct {
 	Raw   bool
 }
 
+// File is the path of a file that the write sends. An input may have one, at its top level. Planning replaces it with the
+// [ledger.File] of the bytes, and gives the key [FileNameKey] the file's own name if the input leaves it out.
+type File string
+
+// FileNameKey is the key that an input with a [File] must also declare.
+const FileNameKey = "name"
+
 // Custom takes the keys that its struct does not declare, with canonical values.
 // The field needs no tag.
 type Custom map[string]ledger.JSON

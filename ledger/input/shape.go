@@ -39,6 +39,7 @@ const (
 // shape is what reflection found in a type.
 type shape struct {
 	form   form
+	file   bool    // the text is a File
 	inner  *shape  // of a pointer or an Optional
 	fields []field // of a struct, as declared
 	custom []int   // the index of a struct's Custom field
@@ -72,7 +73,7 @@ func inspect(t reflect.Type) *shape {
 	case t == reflect.TypeFor[Edit]():
 		return &shape{form: editForm}
 	case kind == reflect.String:
-		return &shape{form: textForm}
+		return &shape{form: textForm, file: t == reflect.TypeFor[File]()}
 	case kind == reflect.Int:
 		return &shape{form: intForm}
 	case kind == reflect.Bool:
@@ -136,7 +137,7 @@ func (s *shape) params() []ledger.Param {
 		for core.inner != nil {
 			core = core.inner
 		}
-		p.Type, p.Numeric, p.Params = core.form.paramType(), core.form == idForm, core.params()
+		p.Type, p.Numeric, p.File, p.Params = core.form.paramType(), core.form == idForm, core.file, core.params()
 		params = append(params, p)
 	}
 	return params

@@ -20,6 +20,8 @@ type draft struct {
 	stored bool
 	// expanded says that the step is one of those that a request stands for.
 	expanded bool
+	// typedFile is what the input had in the place of its file's hash.
+	typedFile string
 
 	basis   ledger.Basis
 	refs    []string
@@ -109,6 +111,7 @@ func (p Planner) resolve(ctx context.Context, drafts []*draft, bound map[string]
 			d.derive(resolutions[i], policy.Fields, secrets)
 		}
 	}
+	p.storeFiles(ctx, drafts)
 	return nil
 }
 

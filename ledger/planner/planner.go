@@ -19,6 +19,8 @@ type Planner struct {
 	Ledger  *client.Client
 	Drivers ledger.Drivers
 	Tokens  secret.Tokens
+	// Open opens the files that inputs name. Without it, no file can be sent.
+	Open Opener
 }
 
 // Result is a plan or a change set.
@@ -73,6 +75,9 @@ type order struct {
 // fill gives back what the ledger already has for the order. Failing that, it
 // expands and resolves the drafts, and has finish judge them and make the plans.
 func (p Planner) fill(ctx context.Context, o *order, finish func() (Result, error)) (_ Result, err error) {
+	if err := p.takeFiles(ctx, o); err != nil {
+		return Result{}, err
+	}
 	if d := o.drafts[0]; o.set {
 		o.asked = askedOf(o.drafts)
 	} else if o.terms.IdempotencyKey != "" {

@@ -124,7 +124,7 @@ func (n *Node) start(ctx context.Context) error {
 		SigningKey: n.signingKey,
 		Team: &host.Team{
 			Founder: ledger.Member{Name: FounderName, Key: n.id.Founder, Roles: []ledger.Role{ledger.AdminRole}},
-			Leads:   n.replica.leads, Behind: n.protocols.behind,
+			Leads:   n.replica.leads, Behind: n.protocols.behind, Nodes: len(n.id.Nodes),
 		},
 	}
 	return err

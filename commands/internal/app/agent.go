@@ -8,5 +8,6 @@ func (a *App) ForAgent() *App { return a.ForAgentIn(a.Settings.Dir()) }
 func (a *App) ForAgentIn(dir string) *App {
 	agent := newApp(a.Settings.With("AI_AGENT=mcp").In(dir), a.known)
 	agent.Connection.bond = a.Connection.bond
+	agent.Planning.Files = max(a.Planning.Files, WorkspaceFiles)
 	return agent
 }

@@ -56,7 +56,7 @@ func (a *App) use(s *settings.Settings) {
 	a.Connection, a.History, a.Team, a.SoloHost = conn, &History{conn}, &Team{conn}, &SoloHost{a.Settings}
 	a.Queries = &Queries{conn, a.Sites}
 	a.Outcomes = &Outcomes{conn, a.Queries}
-	a.Planning = &Planning{conn, a.Sites, a.Queries}
+	a.Planning = &Planning{conn: conn, sites: a.Sites, queries: a.Queries}
 	a.Reviews = &Reviews{conn, a.Queries, a.Outcomes}
 	a.Applying = &Applying{conn: conn, sites: a.Sites, queries: a.Queries, outcomes: a.Outcomes, reviews: a.Reviews}
 	a.Governing = &Governing{conn, a.Sites, a.Queries, a.Team}

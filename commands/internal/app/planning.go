@@ -14,6 +14,8 @@ type Planning struct {
 	conn    *Connection
 	sites   *Sites
 	queries *Queries
+	// Files says which files the plans may send.
+	Files FileReach
 }
 
 // Plan plans one write. Nothing is sent.
@@ -58,7 +60,7 @@ func (pl *Planning) planWith(ctx context.Context, terms ledger.Terms, plan func(
 	if err != nil {
 		return Failure(err)
 	}
-	made, err := plan(&planner.Planner{Ledger: l, Drivers: pl.sites.drivers, Tokens: pl.sites.knownTokens})
+	made, err := plan(&planner.Planner{Ledger: l, Drivers: pl.sites.drivers, Tokens: pl.sites.knownTokens, Open: pl.openFile})
 	if err != nil {
 		return Failure(err)
 	}

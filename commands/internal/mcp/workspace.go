@@ -10,6 +10,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/planledger/planledger/commands/internal/app"
 	"github.com/planledger/planledger/commands/internal/settings"
 	"github.com/planledger/planledger/ledger"
 )
@@ -38,7 +39,7 @@ func noWorkspace(format string, args ...any) error {
 // refused. It gives a question instead if the client must first call again with its roots.
 func findWorkspace(ctx context.Context, s *settings.Settings, named *string, request *sdk.CallToolRequest) (workspace, *sdk.CallToolResult, error) {
 	// With no folder open, an editor leaves its variable as it is, or puts nothing or the home folder in its place.
-	if named != nil && *named != "" && !strings.Contains(*named, "${") && !isStray(s, s.Absolute(*named)) {
+	if named != nil && *named != "" && !strings.Contains(*named, "${") && !app.IsStray(s, s.Absolute(*named)) {
 		w, err := choose(s, []string{s.Absolute(*named)})
 		return w, nil, err
 	}
@@ -56,12 +57,12 @@ func findWorkspace(ctx context.Context, s *settings.Settings, named *string, req
 			return workspace{}, nil, noWorkspace("the client's workspace is not a folder of this machine")
 		}
 		// A server that was started further in may be nearer to another .planledger.yaml.
-		if rest, err := filepath.Rel(dir, s.Dir()); err == nil && filepath.IsLocal(rest) && !isStray(s, s.Dir()) {
+		if rest, err := filepath.Rel(dir, s.Dir()); err == nil && filepath.IsLocal(rest) && !app.IsStray(s, s.Dir()) {
 			dir = s.Dir()
 		}
 		dirs = append(dirs, dir)
 	}
-	if !isStray(s, s.Dir()) {
+	if !app.IsStray(s, s.Dir()) {
 		dirs = append(dirs, s.Dir())
 	}
 	if len(dirs) == 0 {
@@ -141,11 +142,4 @@ func choose(s *settings.Settings, dirs []string) (workspace, error) {
 func rulesOf(p settings.Project) string {
 	p.Path = ""
 	return string(ledger.MustJSON(p))
-}
-
-// isStray reports whether a folder is one that a client falls back on: the user's home, or the top of a disk.
-func isStray(s *settings.Settings, dir string) bool {
-	here, err := os.Stat(dir)
-	home, noHome := os.Stat(s.UserHome())
-	return dir == "" || dir == filepath.Dir(dir) || err == nil && noHome == nil && os.SameFile(here, home)
 }

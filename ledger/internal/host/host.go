@@ -59,6 +59,7 @@ type Host struct {
 	readings      readings
 	foldSaver     foldSaver
 	appliers      appliers
+	files         files
 	polls         []*poll
 	storedMembers atomic.Pointer[map[string]ledger.Member]
 	// teamProtocol is as of the last stored event, and 0 until the team is founded.
@@ -160,6 +161,7 @@ func (h *Host) tick(ctx context.Context) error {
 		return err
 	}
 	h.startFold()
+	h.startFileSweep(h.now())
 	if err := h.Head.Sync(); err != nil {
 		h.Log.Warn("the head file could not be synced", "error", err)
 	}

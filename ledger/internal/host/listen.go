@@ -46,6 +46,7 @@ func (h *Host) listen(ctx context.Context) (*inbox, error) {
 	if h.Team != nil {
 		in.shares = &shares{used: map[string]share{}}
 	}
+	h.serveFiles(ctx, in)
 	for _, route := range []struct {
 		subject string
 		workers int

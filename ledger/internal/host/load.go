@@ -97,6 +97,7 @@ func (h *Host) stored() {
 	if h.founded {
 		h.teamProtocol.Store(int64(h.ledger.TeamProtocol()))
 	}
+	h.files.limits.Store(h.ledger.Policy().Files)
 	members := h.members()
 	h.storedMembers.Store(&members)
 }

@@ -36,6 +36,9 @@ func (h *Host) runQuery(ctx context.Context, in *inbox, m *nats.Msg) (reply []by
 	if err != nil {
 		return nil, err
 	}
+	if kind == wire.FileQuery {
+		return h.answerFileCall(ctx, caller, m.Data)
+	}
 	if kind == wire.ReadQuery {
 		return h.readStream(ctx, caller, m.Data)
 	}

@@ -16,6 +16,8 @@ import (
 type Team struct {
 	// Founder is the admin that the team was made with.
 	Founder ledger.Member
+	// Nodes is how many nodes the team has.
+	Nodes int
 	// Leads reports whether no other node can have been elected. A host answers
 	// nothing otherwise, since it could not know what it has missed.
 	Leads func() bool
