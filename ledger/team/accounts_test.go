@@ -97,6 +97,7 @@ func TestAMembersOwnLoginReachesNeitherTheStreamNorAnotherMember(t *testing.T) {
 		"$JS.API.STREAM.DELETE." + stream.Name, "$JS.API.STREAM.PURGE." + stream.Name, "$JS.API.STREAM.UPDATE." + stream.Name,
 		"$JS.API.STREAM.MSG.DELETE." + stream.Name, "$JS.API.STREAM.LEADER.STEPDOWN." + stream.Name,
 		"$JS.API.CONSUMER.CREATE." + stream.Name, "$SYS.REQ.SERVER.PING",
+		"$JS.API.STREAM.INFO.PLANLEDGER_SIGNER", "$JS.API.STREAM.LIST",
 	}
 
 	for _, node := range nodes.Nodes {

@@ -61,6 +61,8 @@ type Node struct {
 	// caughtUp is the time up to which the host has every event.
 	caughtUp sharedTime
 	terms    atomic.Uint64
+	// makingKey keeps two queries from each making a signing key.
+	makingKey sync.Mutex
 	// hasStream belongs to Run.
 	hasStream bool
 }
