@@ -25,6 +25,7 @@ type Command struct {
 	Pause     *Remark   `json:"pause,omitempty"`
 	Resume    *Remark   `json:"resume,omitempty"`
 	Download  *Download `json:"download,omitempty"`
+	Erase     *Erase    `json:"erase,omitempty"`
 	// Restored pauses a ledger that has lost its later events, and makes its open
 	// plans uncertain. Seal ends a ledger whose history has moved to a team.
 	Restored     *Remark `json:"restored,omitempty"`

@@ -83,7 +83,7 @@ func (d *decider) find(id ID, action string, roles ...Role) (*Record, *Error) {
 		return nil, NoSuchPlan(id)
 	}
 	d.about = id
-	return r, nil
+	return r, r.WasErased()
 }
 
 // repeated reports whether this very command has already changed r.

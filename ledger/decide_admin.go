@@ -28,6 +28,8 @@ func (d *decider) administer(c Command) *Error {
 		return d.permit(Event{Type: ResumedEvent, Note: c.Resume.Note}, err)
 	case c.Download != nil:
 		return d.permit(Event{Type: DownloadedEvent, Download: c.Download}, checkSize("the download's record", c.Download, 4*MaxNoteBytes))
+	case c.Erase != nil:
+		return d.erase(c.Erase)
 	case c.Restored != nil:
 		return d.restored(c.Restored)
 	case c.Seal != nil:

@@ -139,6 +139,8 @@ func (d *decider) forerunner(c *Create, o *Origin) (r *Record, settled bool, err
 // Retriable refuses a plan that a retry may not follow.
 func (r *Record) Retriable() *Error {
 	switch {
+	case r.Erased != "" && r.Set == nil:
+		return r.WasErased()
 	case r.Inert:
 		return r.unfinishedSet()
 	case r.State == Failed || r.State == Expired:
@@ -157,6 +159,9 @@ func (r *Record) Retriable() *Error {
 func (l *Ledger) ByKey(key, asked string) (r *Record, live bool, err *Error) {
 	if key == "" {
 		return nil, false, nil
+	}
+	if err := l.erasedByKey(key); err != nil {
+		return nil, false, err
 	}
 	if r = l.Record(l.byKey[key]); r == nil {
 		r = l.note(l.projections.ByKey(key))

@@ -1,14 +1,15 @@
 package ledger
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"time"
 
 	"github.com/planledger/planledger/internal/hint"
 )
 
-// Format is the version of the event format that this program writes.
-const Format = 1
+// Format is the newest version of the event format that this program reads and writes.
+const Format = 2
 
 // EventType names what happened.
 type EventType string
@@ -40,6 +41,7 @@ const (
 	MemberAddedEvent   EventType = "member-added"
 	MemberRevokedEvent EventType = "member-revoked"
 	DownloadedEvent    EventType = "artifact-downloaded"
+	ErasedEvent        EventType = "ledger-erased"
 	// FenceEvent changes no plan. It takes a position, which settles whether an
 	// earlier append was stored, and proves that its host is not deposed.
 	FenceEvent EventType = "fence"
@@ -51,6 +53,7 @@ func EventTypes() []EventType {
 		PlanCreatedEvent, ApprovalNeededEvent, PlanApprovedEvent, PlanQueuedEvent, PlanRejectedEvent, PlanCancelledEvent, PlanExpiredEvent,
 		PlanClaimedEvent, PlanAppliedEvent, PlanFailedEvent, PlanUncertainEvent, SetCreatedEvent, PolicySetEvent, PolicyDeniedEvent,
 		PausedEvent, ResumedEvent, RestoredEvent, SealedEvent, MemberAddedEvent, MemberRevokedEvent, DownloadedEvent, FenceEvent,
+		ErasedEvent,
 	}
 }
 
@@ -73,6 +76,9 @@ type Event struct {
 	Time   time.Time `json:"time"`
 	// Prev is the hash of the message before this one; the first has none.
 	Prev Hash `json:"prev"`
+	// Erased is in a stub, and Erasure in the ledger-erased event that covers it.
+	Erased  *Erased  `json:"erased,omitempty"`
+	Erasure *Erasure `json:"erasure,omitempty"`
 
 	// Origin is in plan-created and set-created, and Plan in plan-created.
 	Origin *Origin `json:"origin,omitempty"`
@@ -240,6 +246,7 @@ type Head struct {
 type Entry struct {
 	*Event
 	Data []byte
+	// Hash is that of Data or, for a stub, of the event that was erased.
 	Hash Hash
 }
 
@@ -248,12 +255,21 @@ func (e Entry) Head() Head { return Head{Seq: e.Seq, Hash: e.Hash} }
 
 // Chain places an event after head, and encodes it.
 func Chain(head Head, e *Event) (Entry, error) {
-	e.Format, e.Seq, e.Prev = Format, head.Seq+1, head.Hash
+	e.Format, e.Seq, e.Prev = e.oldestFormat(), head.Seq+1, head.Hash
 	data, err := Marshal(e)
 	if err != nil {
 		return Entry{}, fmt.Errorf("encoding %s: %w", e.Type, err)
 	}
 	return Entry{Event: e, Data: data, Hash: HashOf(data)}, nil
+}
+
+// oldestFormat is the first format that can say what the event does. An event is written in
+// that one, so that an older program reads a ledger for as long as it can do so rightly.
+func (e *Event) oldestFormat() int {
+	if e.Erased != nil || e.Erasure != nil {
+		return erasureFormat
+	}
+	return 1
 }
 
 // Decode reads a stored event, and keeps data. Check an event from a file or a client with json.Valid first.
@@ -265,6 +281,12 @@ func Decode(data []byte) (Entry, error) {
 	if e.Format > Format {
 		return Entry{}, Errorf(LedgerUnavailable, "event %d has format %d, and this program reads up to %d", e.Seq, e.Format, Format).
 			WithHint("Upgrade planledger.")
+	}
+	if e.Erased != nil {
+		if e.Format < erasureFormat || !e.Type.Erasable() || len(e.Erased.Hash) != 2*sha256.Size {
+			return Entry{}, Damaged("an event of type %q and format %d cannot be such a stub", e.Type, e.Format)
+		}
+		return Entry{Event: e, Data: data, Hash: e.Erased.Hash}, nil
 	}
 	return Entry{Event: e, Data: data, Hash: HashOf(data)}, nil
 }

@@ -83,7 +83,7 @@ func (r *Record) live(e *Event) bool {
 
 	case PlanApprovedEvent:
 		r.State, r.Approval = Planned, &Approval{By: e.Actor, At: e.Time, Note: e.Note}
-		return from == AwaitingApproval && e.Digest == r.Digest
+		return from == AwaitingApproval && (e.Digest == r.Digest || e.Erased != nil || r.Erased != "")
 
 	case PlanQueuedEvent:
 		r.Queued, r.Order = true, e.Seq
@@ -162,6 +162,9 @@ func (l *Ledger) evolveBirth(e Entry) bool {
 	if r.Queued {
 		r.Order = e.Seq
 	}
+	if e.Erased != nil {
+		r.Erased = e.Erased.By
+	}
 	if r.RetryOf != "" && !l.link(r) {
 		return false
 	}
@@ -172,7 +175,9 @@ func (l *Ledger) evolveBirth(e Entry) bool {
 
 	p := e.Plan
 	r.Site, r.Operation, r.Targets, r.Facts = p.Site, p.Operation, p.Targets, p.Facts
-	r.Fingerprint = p.Fingerprint(r.Step.needs())
+	if r.Fingerprint = string(r.ID); r.Erased == "" { // An erased plan equals no other.
+		r.Fingerprint = p.Fingerprint(r.Step.needs())
+	}
 	r.Inert = r.Step != nil && r.RetryOf == ""
 	r.State = r.FirstState()
 	l.bodies[r.ID] = p
@@ -247,6 +252,11 @@ func (l *Ledger) evolveSummary(e *Event) bool {
 			s.found(e.Member.Key, e.Protocol)
 		}
 		s.Members = with(s.Members, e.Member.Name, *e.Member)
+	case ErasedEvent:
+		if e.Erasure == nil || !e.Erasure.Events.within(e.Seq-1) {
+			return false
+		}
+		s.Erasure = e.Seq
 	case PolicyDeniedEvent, DownloadedEvent:
 	default:
 		return false

@@ -69,6 +69,8 @@ type Summary struct {
 	Proven map[string]string `json:"proven,omitempty"`
 	// Spent counts each actor's claims, while policy has caps.
 	Spent map[string][]Tally `json:"spent,omitempty"`
+	// Erasure is the position of the newest erasure event.
+	Erasure uint64 `json:"erasure,omitempty"`
 	// Commands are the ids of the latest commands that concerned no plan.
 	Commands []ID `json:"commands,omitempty"`
 }

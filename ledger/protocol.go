@@ -82,7 +82,7 @@ func (l *Ledger) Admits(e *Event, by Caller) *Error {
 	switch r := l.Record(e.PlanID); {
 	case e.Policy != nil:
 		return e.Policy.replaceableBy(by)
-	case !by.Speaks(2) && (e.Prolongs || e.Verdict && r != nil && r.keyedBy(e.Receipt)):
+	case !by.Speaks(2) && (e.Format > 1 || e.Prolongs || e.Verdict && r != nil && r.keyedBy(e.Receipt)):
 		return TooOld("a history that a newer one wrote")
 	}
 	return nil

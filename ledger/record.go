@@ -80,6 +80,8 @@ type Record struct {
 	// Inert is true for a step whose change set has not been stored in full. Such a step cannot run.
 	Inert bool `json:"inert,omitempty"`
 	Set   *Set `json:"set,omitempty"`
+	// Erased is the id of the erasure that took the text, if one did.
+	Erased ID `json:"erased,omitempty"`
 
 	// Forerunners are the earlier plans of which this one is a retry, oldest first. Successor is its own retry.
 	Forerunners []ID `json:"forerunners,omitempty"`

@@ -31,7 +31,10 @@ func PersonRequired(action string, id ID) *Error {
 
 // WhyNotApplicable is the error for applying a plan that is not [Planned].
 func (r *Record) WhyNotApplicable() *Error {
-	var e *Error
+	e := r.WasErased()
+	if e != nil {
+		return e
+	}
 	switch r.State {
 	case AwaitingApproval:
 		e = Errorf(ApprovalRequired, "plan %s needs a person's approval (%s)", r.ID, r.Rule).

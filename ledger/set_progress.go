@@ -69,7 +69,7 @@ func (r *Record) outlook() Outlook {
 	switch {
 	case r.State == Uncertain || r.Retriable() == nil:
 		return Stuck
-	case r.State == Rejected || r.State == Cancelled:
+	case r.State == Rejected || r.State == Cancelled || r.Erased != "" && r.State != Applied:
 		return Lost
 	}
 	return Clear

@@ -155,6 +155,15 @@ func (l Line) Details() []string {
 		add("artifact", fmt.Sprintf("%s of build %d in %s, %d bytes, saved to %s", d.Artifact, d.BuildID, d.Project, d.Bytes, d.Path))
 	}
 	add("new signer", l.Signer)
+	if e := l.Erasure; e != nil {
+		add("erasure", string(e.ID))
+		add("plans", fmt.Sprint(e.Plans))
+		add("events", fmt.Sprint(e.Events.Count()))
+		add("chosen", e.Chosen)
+	}
+	if l.Erased != nil {
+		add("erased by", string(l.Erased.By))
+	}
 	add("rule", l.Rule)
 	add("note", l.Note)
 	return facts

@@ -139,7 +139,7 @@ func decodeAll(batch [][]byte) []decoded {
 		switch {
 		case err != nil:
 			e = ledger.Entry{Data: data, Hash: ledger.HashOf(data)}
-		case e.Plan != nil && e.Origin != nil && !digestHolds(e):
+		case e.Plan != nil && e.Origin != nil && e.Erased == nil && !digestHolds(e):
 			err = ledger.Damaged("plan %s is not the one that its digest covers", e.PlanID)
 		}
 		events[i] = decoded{e, err}
@@ -176,6 +176,7 @@ type walk struct {
 	Verifier
 	ledger *ledger.Ledger
 	fold   *freshFold
+	stubs  stubCheck
 	report Report
 	// before is the head before the report's.
 	before ledger.Head
@@ -195,6 +196,9 @@ func (w *walk) step(e decoded, next *decoded) error {
 		return w.filtered.add(e)
 	}
 	if err := w.judge(e, next); err != nil {
+		return err
+	}
+	if err := w.stubs.see(e.Entry); err != nil {
 		return err
 	}
 	if err := w.ledger.Evolve(e.Entry); err != nil {
@@ -279,6 +283,9 @@ func (w *walk) end() error {
 		if c.Seq > last {
 			return ledger.Damaged("event %d is missing: the history ends at event %d, but %s had reached event %d", last+1, last, c.From, c.Seq)
 		}
+	}
+	if err := w.stubs.end(); err != nil {
+		return err
 	}
 	if w.finish != nil {
 		return w.finish(w.ledger)

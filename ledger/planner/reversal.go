@@ -21,6 +21,10 @@ type reversal struct {
 // reversals gives a note for each plan that has none.
 func (p Planner) reversals(briefs []client.Brief) (reversals []reversal, notes []string, _ error) {
 	for _, b := range briefs {
+		if b.Record.Erased != "" {
+			notes = append(notes, cannotUndo(b, "its text has been erased"))
+			continue
+		}
 		c, err := p.Drivers.For(b.Plan)
 		if err != nil {
 			return nil, nil, err

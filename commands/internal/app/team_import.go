@@ -145,7 +145,7 @@ func headAt(ctx context.Context, l *client.Client, seq uint64) (ledger.Head, err
 	if err != nil || len(page) == 0 || page[0].Seq != seq {
 		return ledger.Head{}, err
 	}
-	return ledger.Head{Seq: seq, Hash: ledger.HashOf(page[0].Data)}, nil
+	return ledger.Head{Seq: seq, Hash: ledger.EventHash(page[0].Data)}, nil
 }
 
 // send copies the events after one position, up to another. The team checks their chain.

@@ -98,7 +98,7 @@ func (s *Stream) HeadAt(ctx context.Context, seq uint64) (ledger.Head, error) {
 	if err != nil {
 		return ledger.Head{}, err
 	}
-	return ledger.Head{Seq: seq, Hash: ledger.HashOf(page[0].Data)}, nil
+	return ledger.Head{Seq: seq, Hash: ledger.EventHash(page[0].Data)}, nil
 }
 
 // Replay calls each with every event after head, up to a position, having
