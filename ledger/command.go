@@ -32,6 +32,11 @@ type Command struct {
 	Seal         *Remark `json:"seal,omitempty"`
 	AddMember    *Member `json:"addMember,omitempty"`
 	RevokeMember *Member `json:"revokeMember,omitempty"`
+
+	ChangeMember *MemberChange `json:"changeMember,omitempty"`
+	// MakeLink gives the hash of a new sign-in link for the caller.
+	MakeLink Hash    `json:"makeLink,omitempty"`
+	SignIn   *SignIn `json:"signIn,omitempty"`
 }
 
 // Create makes a plan, or answers with an equal one.

@@ -63,6 +63,7 @@ func (d *decider) route(c Command) *Error {
 // emit adds an event of the caller's.
 func (d *decider) emit(e Event) {
 	e.CommandID, e.Actor, e.Label, e.Person, e.Time = d.command, d.by.Name, d.by.Label, d.by.Person, d.now
+	e.Via = d.by.Via
 	d.events = append(d.events, &e)
 }
 

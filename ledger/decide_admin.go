@@ -2,8 +2,6 @@ package ledger
 
 import (
 	"cmp"
-	"slices"
-	"strings"
 
 	"github.com/planledger/planledger/internal/hint"
 )
@@ -38,6 +36,12 @@ func (d *decider) administer(c Command) *Error {
 		return d.addMember(*c.AddMember)
 	case c.RevokeMember != nil:
 		return d.revokeMember(c.RevokeMember.Name)
+	case c.ChangeMember != nil:
+		return d.changeMember(c.ChangeMember)
+	case c.MakeLink != "":
+		return d.makeLink(c.MakeLink)
+	case c.SignIn != nil:
+		return d.signIn(c.SignIn)
 	}
 	return invalid("the command is empty, or comes from a newer program")
 }
@@ -92,48 +96,4 @@ func (d *decider) seal(c *Remark) *Error {
 		return claimed[0].WhyNotApplicable()
 	}
 	return d.permit(Event{Type: SealedEvent, Note: c.Note})
-}
-
-func (d *decider) addMember(m Member) *Error {
-	var problem *Error
-	old, known := d.summary.Members[m.Name]
-	switch {
-	case !ValidMemberName(m.Name) || m.Name == LedgerActor:
-		problem = invalid("%q cannot name a member: use 1 to 64 lower-case letters, digits, - and _", m.Name)
-	case known && !old.Revoked:
-		problem = invalid("%s is already a member", m.Name).WithHint("To change a member's roles or key, revoke it first.")
-	case m.Key == "" || len(m.Roles) == 0 || slices.ContainsFunc(m.Roles, func(r Role) bool { return !slices.Contains(Roles(), r) }):
-		problem = invalid("a member needs a key, and one or more of the roles %v", Roles())
-	}
-	m.Revoked, m.Founder, m.Roles = false, false, slices.Compact(slices.Sorted(slices.Values(m.Roles)))
-	return d.permit(Event{Type: MemberAddedEvent, Member: &m}, d.require("add a member", AdminRole), problem, CheckText("the key", m.Key, MaxNameBytes))
-}
-
-func (d *decider) revokeMember(name string) *Error {
-	var problem *Error
-	m, known := d.summary.Members[name]
-	switch {
-	case !known:
-		problem = Errorf(NotFound, "there is no member %q", name).WithNext(hint.ListMembers)
-	case m.Revoked:
-		return d.require("revoke a member", AdminRole)
-	case d.lastAdmin(m):
-		problem = invalid("%s is the team's last admin", name).WithHint("Add another admin first.")
-	}
-	m.Revoked = true
-	return d.permit(Event{Type: MemberRevokedEvent, Member: &m}, d.require("revoke a member", AdminRole), problem)
-}
-
-func (d *decider) lastAdmin(m Member) bool {
-	for _, other := range d.summary.Members {
-		if other.Name != m.Name && !other.Revoked && slices.Contains(other.Roles, AdminRole) {
-			return false
-		}
-	}
-	return slices.Contains(m.Roles, AdminRole)
-}
-
-// ValidMemberName reports whether a name is safe as one token of a subject.
-func ValidMemberName(name string) bool {
-	return len(name) > 0 && len(name) <= 64 && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_") == ""
 }

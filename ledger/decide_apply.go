@@ -38,7 +38,7 @@ func (d *decider) claim(c *ClaimRequest) *Error {
 		err := Denied(ruling)
 		d.emit(Event{Type: PlanFailedEvent, PlanID: r.ID, Failure: err, Rule: ruling.Rule})
 		return err
-	case ruling.Effect == Approve && r.Approval == nil:
+	case ruling.Effect == Approve && !d.summary.Policy.honours(r):
 		d.emit(Event{Type: ApprovalNeededEvent, PlanID: r.ID, Rule: ruling.Rule})
 		held := *r
 		held.State, held.Rule = AwaitingApproval, ruling.Rule

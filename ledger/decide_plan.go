@@ -90,6 +90,7 @@ func (d *decider) begin(id ID, terms Terms) (done bool, err *Error) {
 
 func (d *decider) origin(t Terms, digest Hash, asked string) *Origin {
 	o := &Origin{Digest: digest, Reason: t.Reason, IdempotencyKey: t.IdempotencyKey, Asked: asked, Queued: t.Queue, FixedTTL: t.TTL > 0}
+	o.Owner = d.by.Owner
 	switch {
 	case o.FixedTTL:
 		o.ExpiresAt = d.now.Add(t.TTL)

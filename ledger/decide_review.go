@@ -63,6 +63,9 @@ func (d *decider) approve(c *Review) *Error {
 		return Errorf(Forbidden, "%s was planned on a solo ledger, so the team cannot tell whose it is", r.ID).
 			WithNextFor(hint.ReplanAsMember, r.ID)
 	}
+	if err := d.summary.Policy.RefuseApprover(d.by.Name, plans...); err != nil {
+		return err
+	}
 	for _, p := range plans {
 		if p.State == AwaitingApproval {
 			d.emit(Event{Type: PlanApprovedEvent, PlanID: p.ID, Digest: p.Digest, Note: c.Note})

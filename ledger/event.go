@@ -40,6 +40,8 @@ const (
 	SealedEvent        EventType = "ledger-sealed"
 	MemberAddedEvent   EventType = "member-added"
 	MemberRevokedEvent EventType = "member-revoked"
+	MemberChangedEvent EventType = "member-changed"
+	SignedInEvent      EventType = "member-signed-in"
 	DownloadedEvent    EventType = "artifact-downloaded"
 	ErasedEvent        EventType = "ledger-erased"
 	// FenceEvent changes no plan. It takes a position, which settles whether an
@@ -53,7 +55,7 @@ func EventTypes() []EventType {
 		PlanCreatedEvent, ApprovalNeededEvent, PlanApprovedEvent, PlanQueuedEvent, PlanRejectedEvent, PlanCancelledEvent, PlanExpiredEvent,
 		PlanClaimedEvent, PlanAppliedEvent, PlanFailedEvent, PlanUncertainEvent, SetCreatedEvent, PolicySetEvent, PolicyDeniedEvent,
 		PausedEvent, ResumedEvent, RestoredEvent, SealedEvent, MemberAddedEvent, MemberRevokedEvent, DownloadedEvent, FenceEvent,
-		ErasedEvent,
+		ErasedEvent, MemberChangedEvent, SignedInEvent,
 	}
 }
 
@@ -70,10 +72,12 @@ type Event struct {
 	// CommandID makes a repeated command harmless.
 	CommandID ID `json:"commandId,omitempty"`
 	// Actor is the authenticated identity. Label is what the caller calls itself.
-	Actor  string    `json:"actor"`
-	Label  string    `json:"label,omitempty"`
-	Person bool      `json:"person,omitempty"`
-	Time   time.Time `json:"time"`
+	Actor  string `json:"actor"`
+	Label  string `json:"label,omitempty"`
+	Person bool   `json:"person,omitempty"`
+	// Via is the gateway that acted for the actor.
+	Via  string    `json:"via,omitempty"`
+	Time time.Time `json:"time"`
 	// Prev is the hash of the message before this one; the first has none.
 	Prev Hash `json:"prev"`
 	// Erased is in a stub, and Erasure in the ledger-erased event that covers it.
@@ -131,6 +135,8 @@ type Origin struct {
 	RetryOf   ID         `json:"retryOf,omitempty"`
 	Automatic bool       `json:"automatic,omitempty"`
 	NotBefore *time.Time `json:"notBefore,omitempty"`
+	// Owner is the member who answered for the actor, if that is an agent.
+	Owner string `json:"owner,omitempty"`
 }
 
 // FirstState is the state that a plan is born in.

@@ -77,7 +77,7 @@ func (r *Record) live(e *Event) bool {
 	late := r.Verdict && !e.Verdict && r.Claim != nil
 	switch e.Type {
 	case ApprovalNeededEvent:
-		r.State, r.Rule = AwaitingApproval, e.Rule
+		r.State, r.Rule, r.Approval = AwaitingApproval, e.Rule, nil
 		r.prolong(e)
 		return from == Planned
 
@@ -244,7 +244,7 @@ func (l *Ledger) evolveSummary(e *Event) bool {
 		s.Paused = false
 	case SealedEvent:
 		s.Sealed = true
-	case MemberAddedEvent, MemberRevokedEvent:
+	case MemberAddedEvent, MemberRevokedEvent, MemberChangedEvent, SignedInEvent:
 		if e.Member == nil {
 			return false
 		}

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -72,6 +73,8 @@ type Rule struct {
 	Actor     Names  `json:"actor,omitempty"`
 	StepsOver int    `json:"stepsOver,omitempty"`
 	Effect    Effect `json:"effect"`
+	// Approvers are the members who may approve what the rule holds. With none, every approver may.
+	Approvers Names `json:"approvers,omitempty"`
 }
 
 // Cap limits the writes that each matching actor's plans may make in a period.
@@ -165,6 +168,9 @@ func (p Policy) Validate() error {
 		if !slices.Contains([]Effect{Allow, Approve, Deny}, r.Effect) {
 			problems.Add(InputInvalid, fmt.Sprintf("rules[%d].effect", i), "must be allow, approve or deny")
 		}
+		if len(r.Approvers) > 0 && r.Effect != Approve {
+			problems.Add(InputInvalid, fmt.Sprintf("rules[%d].approvers", i), "is only for a rule whose effect is approve")
+		}
 		if r.StepsOver < 0 {
 			problems.Add(InputInvalid, fmt.Sprintf("rules[%d].stepsOver", i), "must not be negative")
 		}
@@ -225,14 +231,12 @@ func (p Policy) Judge(c Case) Ruling {
 		return Ruling{Deny, ReasonRule}
 	}
 	ruling := Ruling{Effect: Allow}
-	for _, project := range orBlank(c.Facts.Projects) {
-		for _, field := range orBlank(c.Facts.Fields) {
-			switch r := p.firstMatch(c, project, field); {
-			case r.Effect == Deny:
-				return r
-			case ruling.Effect == Allow:
-				ruling = r
-			}
+	for r := range p.matches(c) {
+		switch {
+		case r.Effect == Deny:
+			return Ruling{Deny, r.Name}
+		case ruling.Effect == Allow:
+			ruling = Ruling{r.Effect, r.Name}
 		}
 	}
 	if c.Facts.Pipeline && ruling.Effect == Allow {
@@ -241,17 +245,31 @@ func (p Policy) Judge(c Case) Ruling {
 	return ruling
 }
 
-func (p Policy) firstMatch(c Case, project, field string) Ruling {
+// matches gives the rule that decides each project and field of a write.
+func (p Policy) matches(c Case) iter.Seq[Rule] {
+	return func(yield func(Rule) bool) {
+		for _, project := range orBlank(c.Facts.Projects) {
+			for _, field := range orBlank(c.Facts.Fields) {
+				if !yield(p.firstMatch(c, project, field)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// firstMatch names a rule that has no name by its place.
+func (p Policy) firstMatch(c Case, project, field string) Rule {
 	for i, r := range p.Rules {
 		if r.Operation.Match(c.Operation) && r.Actor.Match(c.Actor) && (r.StepsOver == 0 || c.Steps > r.StepsOver) &&
 			r.Site.MatchSite(c.Site) && r.Project.matchGiven(project) && r.Status.matchGiven(c.Facts.Status) && r.Field.matchField(field) {
 			if r.Name == "" {
-				return Ruling{r.Effect, fmt.Sprintf("rule %d", i+1)}
+				r.Name = fmt.Sprintf("rule %d", i+1)
 			}
-			return Ruling{r.Effect, r.Name}
+			return r
 		}
 	}
-	return Ruling{Effect: Allow}
+	return Rule{Effect: Allow}
 }
 
 // matchGiven is Match for a fact that a write may lack.

@@ -41,6 +41,8 @@ func (p Policy) unknownKey(to Caller) string {
 		return "secrets"
 	case slices.ContainsFunc(p.Rules, func(r Rule) bool { return len(r.Site) > 0 }):
 		return "site"
+	case slices.ContainsFunc(p.Rules, func(r Rule) bool { return len(r.Approvers) > 0 }):
+		return "approvers"
 	}
 	return ""
 }
@@ -82,7 +84,7 @@ func (l *Ledger) Admits(e *Event, by Caller) *Error {
 	switch r := l.Record(e.PlanID); {
 	case e.Policy != nil:
 		return e.Policy.replaceableBy(by)
-	case !by.Speaks(2) && (e.Format > 1 || e.Prolongs || e.Verdict && r != nil && r.keyedBy(e.Receipt)):
+	case !by.Speaks(2) && (e.Format > 1 || e.Prolongs || e.knowsGateways() || e.Verdict && r != nil && r.keyedBy(e.Receipt)):
 		return TooOld("a history that a newer one wrote")
 	}
 	return nil

@@ -101,7 +101,7 @@ func (d *decider) retry(r *Record, failure *Error) {
 	}
 	notBefore := d.now.Add(backoff.Pause(r.Retries, time.Second, time.Minute))
 	origin := &Origin{
-		Digest: r.Digest, Asked: r.Asked, Since: r.Since, Queued: true,
+		Digest: r.Digest, Asked: r.Asked, Since: r.Since, Queued: true, Owner: r.Owner,
 		ExpiresAt: r.ExpiresAt, FixedTTL: true, Automatic: true, NotBefore: &notBefore,
 	}
 	origin.inherit(r)

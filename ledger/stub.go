@@ -45,6 +45,7 @@ func (e Entry) Stub(by ID) (Entry, error) {
 	stub := &Event{
 		Format: erasureFormat, Seq: e.Seq, Type: e.Type, PlanID: e.PlanID, Actor: e.Actor, Label: e.Label, Person: e.Person,
 		Time: e.Time, Prev: e.Prev, Erased: &Erased{Hash: e.Hash, By: by}, Rule: e.Rule, Prolongs: e.Prolongs, Verdict: e.Verdict,
+		Via: e.Via,
 	}
 	var needs map[string]ID
 	if e.Origin != nil {
@@ -88,6 +89,7 @@ const erasedText = "(erased)"
 
 func (o *Origin) stub() *Origin {
 	stub := &Origin{ExpiresAt: o.ExpiresAt, FixedTTL: o.FixedTTL, Queued: o.Queued, Rule: o.Rule, RetryOf: o.RetryOf, Automatic: o.Automatic}
+	stub.Owner = o.Owner
 	if o.IdempotencyKey != "" {
 		stub.IdempotencyKey = erasedKey(o.IdempotencyKey)
 	}

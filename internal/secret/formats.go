@@ -33,6 +33,7 @@ var formats = []struct{ kind, keyword, pattern string }{
 	{"nuget-key", "oy2", `\boy2[a-z0-9]{43}\b`},
 	{"openai-key", "sk-proj-", `\bsk-proj-[\w-]{32,}`},
 	{"openai-key", "T3BlbkFJ", `\bsk-[\w-]+T3BlbkFJ[\w-]+`},
+	{"planledger-token", "plgw_", `plgw_[A-Z2-7]{52}`},
 	{"pypi-token", "pypi-AgE", `pypi-AgE[\w-]{40,}`},
 	{"sendgrid-key", "SG.", `\bSG\.[\w-]{22}\.[\w-]{40,}`},
 	{"slack-token", "xox", `\bxox[abeprs]-\d[A-Za-z0-9-]{16,}`},

@@ -104,7 +104,9 @@ func (l Line) Details() []string {
 			facts = append(facts, label+": "+value)
 		}
 	}
+	add("via", l.Via)
 	if o := l.Origin; o != nil {
+		add("owner", o.Owner)
 		add("reason", o.Reason)
 		add("needs approval", o.Rule)
 		add("retry of", string(o.RetryOf))
@@ -150,6 +152,8 @@ func (l Line) Details() []string {
 	}
 	if m := l.Member; m != nil {
 		add("member", fmt.Sprint(m.Name, " ", m.Roles))
+		add("owner", m.Owner)
+		add("email", m.Email)
 	}
 	if d := l.Download; d != nil {
 		add("artifact", fmt.Sprintf("%s of build %d in %s, %d bytes, saved to %s", d.Artifact, d.BuildID, d.Project, d.Bytes, d.Path))

@@ -46,6 +46,8 @@ func (d Dialed) Dial(string, string) (net.Conn, error) { return d.Conn, nil }
 // Client is safe for concurrent use.
 type Client struct {
 	cfg Config
+	// pass is set on a client that acts for another member, over a gateway's connection.
+	pass ledger.Pass
 	// life ends when the client is closed.
 	life  context.Context
 	close context.CancelFunc
@@ -78,7 +80,7 @@ func (c *Client) Close() {
 	c.running.Wait()
 	c.dialing <- struct{}{}
 	defer func() { <-c.dialing }()
-	if c.conn != nil {
+	if c.conn != nil && c.pass.Member == "" {
 		c.conn.Close()
 	}
 }
@@ -132,6 +134,7 @@ const (
 // hold it on purpose.
 func (c *Client) request(ctx context.Context, subject string, data []byte, wait time.Duration) ([]byte, error) {
 	msg := &nats.Msg{Subject: subject, Data: data, Header: nats.Header{wire.ProtocolHeader: {strconv.Itoa(wire.Protocol)}}}
+	c.showPass(msg)
 	var giveUp time.Time
 	sent := false
 	for tries := 0; ; tries++ {

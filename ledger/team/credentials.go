@@ -1,6 +1,8 @@
 package team
 
 import (
+	"crypto/hmac"
+	"crypto/sha256"
 	"crypto/x509"
 	"errors"
 	"fmt"
@@ -38,6 +40,14 @@ func (c Credentials) For(member string) (Credentials, error) {
 func (c Credentials) Key() string {
 	key, _ := c.keys.PublicKey() // The seed was checked when it was read.
 	return key
+}
+
+// Secret derives a secret for one purpose from the member's key. Processes that share a credentials file agree on it.
+func (c Credentials) Secret(purpose string) []byte {
+	seed, _ := c.keys.Seed() // As in Key.
+	mac := hmac.New(sha256.New, seed)
+	mac.Write([]byte(purpose))
+	return mac.Sum(nil)
 }
 
 // Team tells one team from another, wherever their nodes are.

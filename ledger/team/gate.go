@@ -74,7 +74,7 @@ func identify(token string, members memberList) (ledger.Caller, error) {
 	if !known || m.Revoked || m.Key != key {
 		return ledger.Caller{}, notAMember(name)
 	}
-	return ledger.Caller{Name: name, Team: true, Roles: m.Roles}, nil
+	return m.Caller(members), nil
 }
 
 // Check meets [server.Authentication].

@@ -26,6 +26,7 @@ type Plan struct {
 	Reason        string        `json:"reason,omitempty"`
 	Actor         string        `json:"actor,omitempty"`
 	Label         string        `json:"label,omitempty"`
+	Owner         string        `json:"owner,omitempty"`
 	CreatedAt     time.Time     `json:"createdAt,omitzero"`
 	ExpiresAt     time.Time     `json:"expiresAt,omitzero"`
 	Queued        bool          `json:"queued,omitempty"`
@@ -125,7 +126,7 @@ func PlanOf(item projections.Item) *Plan {
 	r := item.Record
 	p := &Plan{
 		PlanID: r.ID, Status: r.State, Operation: r.Operation, Site: r.Site, Target: targetOf(r),
-		Reason: r.Reason, Actor: r.Actor, Label: r.Label, CreatedAt: r.Created, ExpiresAt: r.ExpiresAt,
+		Reason: r.Reason, Actor: r.Actor, Label: r.Label, Owner: r.Owner, CreatedAt: r.Created, ExpiresAt: r.ExpiresAt,
 		Queued: r.Queued && (r.State.Waiting() || item.Counts != nil) && !r.Inert, Counts: item.Counts,
 		Rule: r.Rule, Approval: r.Approval, EndedBy: r.EndedBy, Note: r.Note,
 		RetryOf: r.RetryOf, RetriedAs: r.Successor, Next: nextOf(r), Digest: r.Digest,

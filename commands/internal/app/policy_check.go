@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/planledger/planledger/commands/internal/rules"
@@ -22,7 +23,7 @@ func (g *Governing) ReadPolicy(ctx context.Context, f userfile.File) (ledger.Pol
 	if err != nil {
 		return policy, err
 	}
-	l := rules.Ledger{Team: caller.Team, Actors: []string{caller.Name}}
+	l := rules.Ledger{Team: caller.Team, Actors: []string{caller.Name}, Approvers: []string{caller.Name}}
 	l.Writes, l.Bound = g.sites.policyFacts()
 	if caller.Team {
 		members, err := g.team.Members(ctx)
@@ -30,9 +31,12 @@ func (g *Governing) ReadPolicy(ctx context.Context, f userfile.File) (ledger.Pol
 			return policy, err
 		}
 		// A revoked member's plans may still wait, so a rule can still match them.
-		l.Actors = nil
+		l.Actors, l.Approvers = nil, nil
 		for _, m := range members {
 			l.Actors = append(l.Actors, m.Name)
+			if !m.Revoked && slices.Contains(m.Roles, ledger.ApproverRole) {
+				l.Approvers = append(l.Approvers, m.Name)
+			}
 		}
 	}
 	if policy, err = userfile.Policy(f, g.sites.drivers, l.Check); err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/planledger/planledger/commands/internal/settings"
 	"github.com/planledger/planledger/commands/internal/userfile"
@@ -57,7 +58,7 @@ func (t *Team) FitForAgent(ctx context.Context, agent string) error {
 		return err
 	}
 	caller, err := t.conn.Caller(ctx)
-	if err != nil || !caller.Has(ledger.ApproverRole, ledger.AdminRole) {
+	if err != nil || !caller.Has(ledger.ApproverRole, ledger.AdminRole, ledger.GatewayRole) {
 		return err
 	}
 	member := caller.Name + "-" + agent
@@ -87,7 +88,9 @@ type Enrolment struct {
 	Name string
 	// Roles may each hold several names with commas.
 	Roles []string
-	// Output is the credentials file to make.
+	// Owner marks an agent. Email is a person's.
+	Owner, Email string
+	// Output is the credentials file to make. With none, nobody holds the member's key, and they come through a gateway.
 	Output string
 	// Keep takes the key of an Output that is already there, where that is this member's.
 	Keep bool
@@ -100,8 +103,8 @@ func (t *Team) AddMember(ctx context.Context, e Enrolment) (ledger.Member, error
 	if err != nil {
 		return ledger.Member{}, err
 	}
-	m := ledger.Member{Name: e.Name}
-	if m.Roles, err = parseRoles(e.Roles); err != nil {
+	m := ledger.Member{Name: e.Name, Owner: e.Owner, Email: e.Email}
+	if m.Roles, err = parseRoles(e.Roles, "Give --role once for each role."); err != nil {
 		return m, err
 	}
 	if kept, err := readCredentials(e.Output); e.Keep && err == nil && kept.Member == e.Name && kept.Team() == own.Team() {
@@ -112,10 +115,12 @@ func (t *Team) AddMember(ctx context.Context, e Enrolment) (ledger.Member, error
 	if err != nil {
 		return m, err
 	}
+	if m.Key = theirs.Key(); e.Output == "" {
+		return m, t.addKeyless(ctx, m, e.Keep)
+	}
 	if err := team.WriteSecret(e.Output, theirs.Text()); err != nil {
 		return m, ledger.Errorf(ledger.InputInvalid, "the credentials cannot be saved: %v", err).WithHint("Give --output a new file, in a folder that exists.")
 	}
-	m.Key = theirs.Key()
 	switch err = t.conn.do(ctx, ledger.Command{AddMember: &m}); {
 	case client.MayHaveHappened(err):
 		failure := *ledger.AsError(err)
@@ -135,15 +140,30 @@ func (t *Team) keepMember(ctx context.Context, m ledger.Member) error {
 	switch i := slices.IndexFunc(members, func(other ledger.Member) bool { return other.Name == m.Name }); {
 	case i < 0:
 		return t.conn.do(ctx, ledger.Command{AddMember: &m})
-	case members[i].Revoked || members[i].Key != m.Key || !slices.Equal(members[i].Roles, m.Roles):
-		return ledger.Errorf(ledger.InputInvalid, "%s was revoked, or has another key or other roles than this file and command", m.Name).
+	case members[i].Key != m.Key || !sameEnrolment(members[i], m):
+		return ledger.Errorf(ledger.InputInvalid, "%s was revoked, or has another key, roles, owner or email than this file and command", m.Name).
 			WithHint("Run `planledger team list`. To start afresh, revoke the member and delete the file.")
 	}
 	return nil
 }
 
-func parseRoles(typed []string) (roles []ledger.Role, err error) {
-	const hint = "Give --role once for each role."
+// addKeyless adds a member who comes through a gateway. With keep, one who is there already, and the same, will do.
+func (t *Team) addKeyless(ctx context.Context, m ledger.Member, keep bool) error {
+	if keep {
+		members, err := t.Members(ctx)
+		if err != nil || slices.ContainsFunc(members, func(other ledger.Member) bool { return sameEnrolment(other, m) }) {
+			return err
+		}
+	}
+	return t.conn.do(ctx, ledger.Command{AddMember: &m})
+}
+
+func sameEnrolment(old, m ledger.Member) bool {
+	return old.Name == m.Name && !old.Revoked && slices.Equal(old.Roles, m.Roles) &&
+		old.Owner == m.Owner && strings.EqualFold(old.Email, m.Email)
+}
+
+func parseRoles(typed []string, hint string) (roles []ledger.Role, err error) {
 	names := namesIn(typed)
 	if len(names) == 0 {
 		return nil, ledger.Errorf(ledger.InputInvalid, "a member needs one or more of the roles %v", ledger.Roles()).WithHint(hint)
@@ -162,8 +182,5 @@ func parseRoles(typed []string) (roles []ledger.Role, err error) {
 
 // RevokeMember makes the team refuse a member's key. Their plans stay as they are.
 func (t *Team) RevokeMember(ctx context.Context, name string) error {
-	if _, err := t.conn.credentials(); err != nil {
-		return err
-	}
-	return t.conn.do(ctx, ledger.Command{RevokeMember: &ledger.Member{Name: name}})
+	return t.do(ctx, ledger.Command{RevokeMember: &ledger.Member{Name: name}})
 }

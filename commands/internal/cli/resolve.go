@@ -44,7 +44,7 @@ func comparer(d *terminal.Dialogue) app.Compare {
 	return func(p *app.Plan, found *ledger.Receipt) (bool, error) {
 		d.Block("", terminal.Bold.Of("The plan: "+terminal.Inline(p.Summary)))
 		writeChanges(d.Writer, "  ", nil, p.IntendedAfter)
-		d.Field("Planned", "by "+who(p.Actor, p.Label)+", "+clock(p.CreatedAt))
+		d.Field("Planned", "by "+plannedBy(p)+", "+clock(p.CreatedAt))
 		d.Printf("\n")
 		d.Block("", terminal.Bold.Of(terminal.Inline(found.Key)+", which does not carry the plan's marker"))
 		writeChanges(d.Writer, "  ", nil, found.After)

@@ -57,6 +57,7 @@ func Sections(drivers []*connectors.Declaration) []Section {
 		}},
 		{"Team", []Command{
 			teamInitCommand(), serveCommand(), teamAddCommand(), teamListCommand(), teamRevokeCommand(), teamImportCommand(),
+			teamRolesCommand(), teamSetCommand(), teamTokenCommand(), teamLinkCommand(),
 		}},
 		{"Set up", []Command{
 			setupCommand(drivers), authLoginCommand(drivers), authLogoutCommand(drivers), authStatusCommand(),

@@ -43,29 +43,45 @@ func teamInitCommand() Command {
 func teamAddCommand() Command {
 	return Command{
 		Name: "team add", Args: "NAME",
-		Summary: "add a member, and write their credentials file",
+		Summary: "add a member: a person, an agent, an applier or a gateway",
 		Doc: "It takes an admin. The member can log in at once. The file holds their private key, of which the team keeps no copy. " +
-			"To change a member's roles or key, revoke them and add them again.",
+			"A member with an `--owner` or an `--email` needs no file, and can come through a gateway.",
 		Flags: []Flag{
-			listFlag("role", "a `ROLE`: planner, approver, applier, auditor or admin"),
+			listFlag("role", "a `ROLE`: planner, approver, applier, auditor, admin or gateway"),
+			textFlag("owner", "for an agent: the `MEMBER` who answers for it"),
+			textFlag("email", "for a person: the `ADDRESS` that they sign in with"),
 			textFlag("output", "the credentials `FILE` to make"),
 			boolFlag("keep", "if FILE already holds this member's credentials, keep its key"),
 		},
-		Examples: []string{"planledger team add ada --role planner --role approver --output ada.creds"},
+		Examples: []string{
+			"planledger team add ada --role planner --role approver --output ada.creds",
+			"planledger team add bo --role approver --email bo@example.com",
+			"planledger team add triage-bot --role planner --owner bo",
+		},
 		Run: func(c *Call) error {
-			output := c.String("output")
-			if output == "" || output == "-" {
-				return c.Usage("--output must name the file for the member's credentials")
+			output, owner, email := c.String("output"), c.String("owner"), c.String("email")
+			if output+owner+email == "" || output == "-" {
+				return c.Usage("--output must name the file for the member's credentials, unless they have an --owner or an --email")
 			}
-			m, err := c.App.Team.AddMember(c.Ctx, app.Enrolment{Name: c.Args[0], Roles: c.Strings("role"), Output: output, Keep: c.Bool("keep")})
+			m, err := c.App.Team.AddMember(c.Ctx, app.Enrolment{
+				Name: c.Args[0], Roles: c.Strings("role"), Owner: owner, Email: email, Output: output, Keep: c.Bool("keep"),
+			})
 			if err != nil {
 				return err
 			}
 			return c.Print(struct {
 				ledger.Member
-				File string `json:"file"`
+				File string `json:"file,omitempty"`
 			}{m, output}, func(w *terminal.Writer) {
-				w.Printf("%s is a member: %s.\nHand over %s in private. They set %s to its path.\n", m.Name, rolesOf(m), output, settings.TeamVar)
+				w.Printf("%s is a member: %s.\n", m.Name, rolesOf(m))
+				switch {
+				case output != "":
+					w.Printf("Hand over %s in private. They set %s to its path.\n", output, settings.TeamVar)
+				case owner != "":
+					w.Field("Next", "planledger team token "+m.Name)
+				default:
+					w.Printf("They sign in at the team's gateway as %s.\n", m.Email)
+				}
 			})
 		},
 	}
@@ -93,9 +109,9 @@ func teamListCommand() Command {
 					if m.Revoked {
 						standing = terminal.Dim.Of("revoked")
 					}
-					rows[i] = []terminal.Span{{Text: m.Name}, standing, {Text: rolesOf(m)}}
+					rows[i] = []terminal.Span{{Text: m.Name}, standing, {Text: rolesOf(m)}, {Text: m.Owner}, {Text: m.Email}}
 				}
-				w.Table([]string{"MEMBER", "STATUS", "ROLES"}, rows)
+				w.Table([]string{"MEMBER", "STATUS", "ROLES", "OWNER", "EMAIL"}, rows)
 			})
 		},
 	}
@@ -106,6 +122,7 @@ func teamRevokeCommand() Command {
 		Name: "team revoke", Args: "NAME",
 		Summary: "cut a member off",
 		Doc: "It takes an admin. The member's commands are refused at once, and every healthy node closes their connections within 5 seconds. " +
+			"Their token and sign-ins end as soon. " +
 			"Their open plans stay open: `list --actor NAME` finds them. The last admin cannot be revoked.",
 		Run: func(c *Call) error {
 			name := c.Args[0]

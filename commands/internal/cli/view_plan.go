@@ -151,7 +151,7 @@ func writeFacts(w *terminal.Writer, p *app.Plan) {
 	} else {
 		w.Field("Site", p.Site)
 	}
-	w.Field("By", who(p.Actor, p.Label))
+	w.Field("By", plannedBy(p))
 	w.Field("Reason", p.Reason)
 	w.Field("Rule", p.Rule)
 	if a := p.Approval; a != nil {

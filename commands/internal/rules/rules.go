@@ -29,6 +29,8 @@ type Ledger struct {
 	Team   bool
 	// Actors are a team's members, or the one user of a solo ledger.
 	Actors []string
+	// Approvers are those of them who may approve.
+	Approvers []string
 	// Bound are the keys of the projects that this user has bound.
 	Bound []string
 }
@@ -67,6 +69,12 @@ func (c *check) refuse(key string, choices []string, format string, args ...any)
 // rule narrows the writes by one condition after another, since one write must meet them all.
 func (c *check) rule(r ledger.Rule) {
 	c.actors(r.Actor)
+	for _, name := range r.Approvers {
+		// A name with * may stand for members to come.
+		if !slices.ContainsFunc(c.Approvers, ledger.Names{name}.Match) && (!c.Team || !strings.Contains(name, "*")) {
+			c.refuse("approvers", c.Approvers, "%q matches nobody who may approve on this ledger", name)
+		}
+	}
 	if r.StepsOver >= ledger.MaxSetSteps {
 		c.refuse("stepsOver", nil, "no change set has more than %d steps", ledger.MaxSetSteps)
 	}

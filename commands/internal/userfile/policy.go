@@ -83,6 +83,10 @@ func checkConditions(problems *ledger.Problems, path string, rule ledger.Rule, d
 		{"site", rule.Site}, {"project", rule.Project}, {"operation", rule.Operation},
 		{"field", rule.Field}, {"status", rule.Status}, {"actor", rule.Actor},
 	}
+	if rule.Approvers != nil && len(rule.Approvers) == 0 {
+		problems.Add(ledger.InputInvalid, path+"approvers", "is an empty list: leave it out to let every approver approve")
+	}
+	checkNames(problems, path+"approvers", rule.Approvers, "")
 	for _, c := range conditions {
 		if c.names != nil && len(c.names) == 0 {
 			problems.Add(ledger.InputInvalid, path+c.key, "is an empty list: leave it out to match everything")

@@ -84,13 +84,16 @@ func (h *Host) decideAll(c *commit, batch []*request, now time.Time) error {
 		}
 	}
 	for _, r := range batch {
-		caller, err := h.Identify(r.member, h.members())
+		caller, err := h.sender(r.msg, h.members())
 		if err != nil {
 			h.refuse(r.msg, err)
 			r.Calls = nil
 			continue
 		}
-		caller.Label, caller.Person, caller.Protocol = r.Label, r.Person, protocolOf(r.msg)
+		// The pass says whether a gateway acts for a person.
+		if caller.Label, caller.Protocol = r.Label, protocolOf(r.msg); caller.Via == "" {
+			caller.Person = r.Person
+		}
 		r.caller, r.answers = caller, make([]wire.Answer, len(r.Calls))
 		if err := h.catchPanic(r, func() error { return h.decideCalls(c, r, now) }); err != nil {
 			return err

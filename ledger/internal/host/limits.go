@@ -7,6 +7,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/planledger/planledger/ledger/internal/stream"
+	"github.com/planledger/planledger/ledger/internal/wire"
 )
 
 const (
@@ -31,9 +32,10 @@ type shares struct {
 type share struct{ requests, bytes int }
 
 // shareKey is the subject's kind and member, so that calls and queries are counted separately.
+// Each member that a gateway acts for has a share of their own.
 func shareKey(m *nats.Msg) string {
 	tokens := strings.SplitN(m.Subject, ".", 4)
-	return tokens[1] + tokens[2]
+	return tokens[1] + tokens[2] + m.Header.Get(wire.ForHeader)
 }
 
 func (s *shares) take(m *nats.Msg) bool {
@@ -65,7 +67,7 @@ func (h *Host) holdsTooMany(member string) bool {
 	}
 	held := 0
 	for _, p := range h.polls {
-		if p.member == member {
+		if p.caller.Name == member {
 			held++
 		}
 	}

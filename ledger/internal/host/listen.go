@@ -3,7 +3,6 @@ package host
 import (
 	"context"
 	"errors"
-	"strings"
 	"sync"
 
 	"github.com/nats-io/nats.go"
@@ -76,6 +75,13 @@ func (h *Host) subscribe(ctx context.Context, subject string, messages chan *nat
 		return h.Conn.ChanSubscribe(subject, messages)
 	}
 	return h.Conn.Subscribe(subject, func(m *nats.Msg) {
+		// A made-up name must not earn its sender another share.
+		if m.Header.Get(wire.ForHeader) != "" {
+			if _, err := h.sender(m, h.Members()); err != nil {
+				h.refuse(m, err)
+				return
+			}
+		}
 		if ctx.Err() != nil || !shares.take(m) {
 			h.refuse(m, errAgain)
 			return
@@ -139,7 +145,7 @@ func (in *inbox) gather(first *request) []*request {
 }
 
 func (h *Host) receive(ctx context.Context, in *inbox, m *nats.Msg) bool {
-	r := &request{msg: m, member: strings.TrimPrefix(m.Subject, wire.CallPrefix)}
+	r := &request{msg: m}
 	if err := r.read(); err != nil {
 		h.refuse(m, err)
 		return false

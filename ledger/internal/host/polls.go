@@ -30,7 +30,7 @@ func (h *Host) startPoll(r *request, now time.Time) {
 		wait = c.Await.Wait
 	}
 	r.answers = nil
-	if wait > 0 && h.holdsTooMany(r.member) {
+	if wait > 0 && h.holdsTooMany(r.caller.Name) {
 		h.refuse(r.msg, errAgain)
 		return
 	}
@@ -43,7 +43,7 @@ func (h *Host) startPoll(r *request, now time.Time) {
 func (h *Host) servePolls(now time.Time) (failure error) {
 	h.polls = slices.DeleteFunc(h.polls, func(p *poll) bool {
 		// A member who is revoked during a poll gets no answer from it.
-		if _, err := h.Identify(p.member, h.Members()); err != nil {
+		if _, err := h.sender(p.msg, h.Members()); err != nil {
 			h.refuse(p.msg, err)
 			return true
 		}

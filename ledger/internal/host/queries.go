@@ -31,8 +31,8 @@ func (h *Host) runQuery(ctx context.Context, in *inbox, m *nats.Msg) (reply []by
 			err = h.panicked(cause)
 		}
 	}()
-	member, kind, _ := strings.Cut(strings.TrimPrefix(m.Subject, wire.QueryPrefix), ".")
-	caller, err := h.Identify(member, h.Members())
+	_, kind, _ := strings.Cut(strings.TrimPrefix(m.Subject, wire.QueryPrefix), ".")
+	caller, err := h.sender(m, h.Members())
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,6 @@ import (
 type request struct {
 	wire.Request
 	msg     *nats.Msg
-	member  string
 	caller  ledger.Caller
 	answers []wire.Answer
 }

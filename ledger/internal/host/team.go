@@ -81,6 +81,12 @@ func (h *Host) decideFirst(c *commit, cmd ledger.Command, by ledger.Caller, now 
 			WithNext(hint.ImportAgain)}, nil
 	}
 	// The state machine does not know the founder yet.
+	if cmd.LooksUp(by.Name) {
+		if err := h.found(c, by, "", now); err != nil {
+			return wire.Answer{}, err
+		}
+		return h.decide(c, cmd, false, by, now)
+	}
 	if m := cmp.Or(cmd.AddMember, cmd.RevokeMember); m != nil && m.Name == h.Team.Founder.Name {
 		return wire.Answer{Err: ledger.Errorf(ledger.InputInvalid, "%s is the team's only member", m.Name).WithHint("Add another admin first.")}, nil
 	}

@@ -21,6 +21,9 @@ const (
 const (
 	// ProtocolHeader is on every request.
 	ProtocolHeader = "Planledger-Protocol"
+	// ForHeader and ProofHeader hold a [ledger.Pass], on a request that a gateway makes for a member.
+	ForHeader   = "Planledger-For"
+	ProofHeader = "Planledger-Proof"
 	// StatusHeader marks a reply whose body is an error.
 	StatusHeader = "Planledger-Status"
 	// Refused is final. Again asks the client to repeat its request.

@@ -1,0 +1,37 @@
+package ledger
+
+import "strings"
+
+// RefuseApprover refuses a member whom a rule's approvers leave out, for any of the plans that await approval. Where
+// several rules hold one write, the member must be named by each.
+func (p Policy) RefuseApprover(name string, plans ...*Record) *Error {
+	for _, r := range plans {
+		if r.State != AwaitingApproval {
+			continue
+		}
+		if rule, found := p.leavesOut(name, r); found {
+			approvers := strings.Join(rule.Approvers, ", ")
+			return Errorf(Forbidden, "%s may not approve this: the approvers of %q are %s", name, rule.Name, approvers).
+				WithHint("Ask one of them to approve it.").WithDetails(Details{PlanID: r.ID, Status: r.State, Rule: rule.Name})
+		}
+	}
+	return nil
+}
+
+// honours reports whether the plan has an approval by someone whom this policy lets approve it.
+func (p Policy) honours(r *Record) bool {
+	if r.Approval == nil {
+		return false
+	}
+	_, leftOut := p.leavesOut(r.Approval.By, r)
+	return !leftOut
+}
+
+func (p Policy) leavesOut(name string, r *Record) (Rule, bool) {
+	for rule := range p.matches(r.Case()) {
+		if !rule.Approvers.Match(name) {
+			return rule, true
+		}
+	}
+	return Rule{}, false
+}
