@@ -32,11 +32,11 @@ type Expectation struct {
 // Changes lists the changes on the remote that conflict with the plan.
 func (x Expectation) Changes(p *Plan, seen Observation) []Change {
 	changes := slices.Clone(seen.Stale)
-	compare := func(recorded, now Values) {
+	compare := func(recorded, now Values, same func(a, b JSON) bool) {
 		for _, field := range fieldsOf(recorded, now) {
 			_, own := seen.Before[field]
 			edits := slices.DeleteFunc(slices.Clone(seen.History), func(e Edit) bool { return e.Field != field })
-			unchanged := sameJSON(recorded[field], now[field])
+			unchanged := same(recorded[field], now[field])
 			if !p.Recorded() {
 				unchanged = len(edits) == 0 && seen.Whole
 			}
@@ -51,8 +51,8 @@ func (x Expectation) Changes(p *Plan, seen Observation) []Change {
 			}
 		}
 	}
-	compare(p.Before, seen.Before)
-	compare(p.Watched, seen.Watched)
+	compare(p.Before, seen.Before, sameJSON)
+	compare(p.Watched, seen.Watched, sameValue)
 	return changes
 }
 
@@ -83,7 +83,7 @@ func (x Expectation) allows(p *Plan, seen Observation, field string, now JSON, e
 	if len(edits) > 0 && explains(edits[len(edits)-1]) {
 		return "", true
 	}
-	return "", !replaced && slices.ContainsFunc(x.Also[field], func(v JSON) bool { return sameJSON(v, now) })
+	return "", !replaced && slices.ContainsFunc(x.Also[field], func(v JSON) bool { return sameValue(v, now) })
 }
 
 func (x Expectation) watches(p *Plan, field string) bool {

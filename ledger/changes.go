@@ -61,6 +61,9 @@ func DescribeChanges(changes []Change) string {
 	phrases := make([]string, len(changes))
 	for i, c := range changes {
 		phrases[i] = fmt.Sprintf("%s is %s, not %s", c.Field, shortened(c.Found), shortened(c.Expected))
+		if isTextHash(c.Found) || isTextHash(c.Expected) {
+			phrases[i] = c.Field + " has other text"
+		}
 		if c.By != "" {
 			phrases[i] += " (changed by " + c.By + ")"
 		}
@@ -72,7 +75,9 @@ func DescribeChanges(changes []Change) string {
 func DescribeEdits(edits []Edit) string {
 	phrases := make([]string, len(edits))
 	for i, e := range edits {
-		phrases[i] = fmt.Sprintf("%s changed %s to %s", cmp.Or(e.By, "someone"), e.Field, shortened(orNull(e.Value)))
+		if phrases[i] = cmp.Or(e.By, "someone") + " changed " + e.Field; !isTextHash(e.Value) {
+			phrases[i] += " to " + shortened(orNull(e.Value))
+		}
 	}
 	return strings.Join(phrases, "; ")
 }

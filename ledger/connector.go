@@ -74,6 +74,9 @@ type Reversal struct {
 	// Subject, if set, names a thing that either exists or does not, such as a link. If several writes have the same
 	// subject, only the first needs undoing.
 	Subject string
+	// After is set if Intent takes back only its own part of a field, and so cannot stand for the undo of a later write
+	// too. It returns one write that does what later does, and then what Intent does.
+	After func(later Intent) Intent
 	// Caveat tells the user what the undo does not restore.
 	Caveat string
 }

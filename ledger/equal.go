@@ -99,21 +99,40 @@ func (l *Ledger) takenBack(r *Record) bool {
 	held := slices.DeleteFunc(l.ClaimedOn(places[0], 0), func(other *Record) bool { return other.State != Applied })
 	return slices.ContainsFunc(added, func(field string) bool {
 		// without holds the values that the field had before r, and so lack what r added.
-		without, gone := []JSON{r.Receipt.Before[field]}, false
+		without, gone := r.Receipt.formsBefore(field), false
 		for _, other := range held {
-			after := other.Receipt.After[field]
+			after := other.Receipt.formsAfter(field)
 			switch {
 			case !slices.Contains(other.Facts.Replaces, field) || other.ID == r.ID:
 			case other.LastSeq() < r.LastSeq():
-				without = append(without, other.Receipt.Before[field])
+				without = append(without, other.Receipt.formsBefore(field)...)
 			case other.Facts.Additive && gone:
-				without = append(without, after)
+				without = append(without, after...)
 			default:
-				gone = slices.ContainsFunc(without, func(v JSON) bool { return sameJSON(v, after) })
+				gone = slices.ContainsFunc(without, func(v JSON) bool {
+					return slices.ContainsFunc(after, func(left JSON) bool { return sameJSON(v, left) })
+				})
 			}
 		}
 		return gone
 	})
+}
+
+// formsBefore gives a field's value before the write. An edit of a part of a text shows only that part, so the value
+// comes in the check's form too, which is the hash of the whole text.
+func (r *Receipt) formsBefore(field string) []JSON {
+	if found, ok := r.Found[field]; ok {
+		return []JSON{r.Before[field], found}
+	}
+	return []JSON{r.Before[field]}
+}
+
+// formsAfter is [Receipt.formsBefore] for the value that the write left.
+func (r *Receipt) formsAfter(field string) []JSON {
+	if effect, ok := r.Effects[field]; ok && r.Verified {
+		return []JSON{r.After[field], effect}
+	}
+	return []JSON{r.After[field]}
 }
 
 func duplicate(of *Record) *Error {

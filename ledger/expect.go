@@ -68,14 +68,14 @@ type effect struct {
 	seq   uint64
 	// run holds the hashes of the values that the field has had since someone else last changed it. It is nil if that
 	// is not known.
-	run map[Hash]bool
+	run map[string]bool
 }
 
 // then returns the effect after one more write, which sets the field to value. found is what the field held just
 // before that write, or nil if that is not known.
 func (e effect) then(found, value JSON) effect {
 	if found != nil && (e.value == nil || !sameJSON(found, e.value)) {
-		e.run = map[Hash]bool{HashOf(orNull(found)): true}
+		e.run = map[string]bool{string(Hashed(found)): true}
 	}
 	e.value = orNull(value)
 	return e
@@ -86,7 +86,7 @@ func (e effect) then(found, value JSON) effect {
 func (e effect) follows(p *Plan, field string) bool {
 	return e.run == nil || !p.Recorded() || slices.ContainsFunc([]Values{p.Before, p.Watched}, func(recorded Values) bool {
 		value, ok := recorded[field]
-		return ok && (e.run[HashOf(orNull(value))] || sameJSON(value, e.value))
+		return ok && (e.run[string(Hashed(value))] || sameValue(value, e.value))
 	})
 }
 
@@ -126,7 +126,7 @@ func (l *Ledger) effectsOn(at Place, since uint64) (known effects, uncertain []*
 		for field, value := range other.Receipt.Effects {
 			e := known.fields[field].then(found[field], value)
 			if e.seq = other.LastSeq(); e.run != nil {
-				e.run[HashOf(e.value)] = true
+				e.run[string(Hashed(e.value))] = true
 			}
 			known.fields[field] = e
 		}

@@ -226,9 +226,14 @@ func (s *scene) resolveAgain(ctx context.Context, l *lookups) ([]ledger.Change, 
 	}
 	changes := ledger.Differences(s.resolutions(), now.resolutions())
 	for _, field := range slices.Sorted(maps.Keys(now.notes.Texts)) {
-		if was, is := s.notes.Texts[field], now.notes.Texts[field]; !s.sameText(was, is) {
+		was, is := s.notes.Texts[field], now.notes.Texts[field]
+		_, withheld := stoodFor(was)
+		if _, carried := stoodFor(is); !s.sameText(was, is) || withheld && !carried {
 			changes = append(changes, ledger.Change{Field: s.labelOfText(field), Expected: s.readable(was), Found: s.readable(is)})
 		}
+	}
+	if was, is := s.notes.Edit, now.notes.Edit; len(changes) == 0 && was != nil && is != nil {
+		changes = ledger.Differences(ledger.Values{descriptionField: s.editHash(was)}, ledger.Values{descriptionField: s.editHash(is)})
 	}
 	if len(changes) > 0 {
 		return changes, nil

@@ -110,6 +110,9 @@ func (c *Connector) Send(ctx context.Context, a *ledger.Attempt) (ledger.JSON, e
 	if err == nil {
 		err = s.derive(a.Scope.Fields)
 	}
+	if err == nil {
+		err = s.supplyText()
+	}
 	if err != nil {
 		return nil, transport.Unwritten(err)
 	}

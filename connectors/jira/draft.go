@@ -14,8 +14,9 @@ type notes struct {
 	Projects []string `json:"projects"`
 	// Names holds what each name meant, under "field: name".
 	Names map[string]meaning `json:"names,omitempty"`
-	// Texts holds the stored text that the write replaces, by field.
+	// Texts holds the stored text that the write replaces, by field, or a [standIn] for one that it edits in part.
 	Texts map[string]ledger.JSON `json:"texts,omitempty"`
+	Edit  *partialEdit           `json:"edit,omitempty"`
 	// Started and Direct are planning's own choices, which a check cannot make again: the default start of a
 	// worklog, and whether to assign without editing.
 	Started string `json:"started,omitempty"`

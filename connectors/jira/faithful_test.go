@@ -108,12 +108,12 @@ func TestASmallEditKeepsRichContent(t *testing.T) {
 	must(t, ledger.Unmarshal([]byte(b.sim.Issue("ENG-1").Fields.One("description")), &old))
 
 	p := b.plan(`description.update ENG-1 {"append":"## Steps\n\nDone."}`)
+	b.apply(p)
 	var sent struct {
 		Fields struct{ Description document }
 	}
-	must(t, ledger.Unmarshal(p.Plan.Request.Body, &sent))
+	must(t, ledger.Unmarshal([]byte(b.lastSent()), &sent))
 	b.equal("the old node", jsonOf(sent.Fields.Description.Content[0]), jsonOf(old.Content[0]))
-	b.apply(p)
 
 	b.run(`description.update ENG-1 {"section":"steps","text":"Redone."}`)
 	if now := b.sim.Issue("ENG-1").Fields.One("description"); !strings.Contains(now, "inlineCard") || !strings.Contains(now, "Redone.") || strings.Contains(now, "Done.") {

@@ -142,6 +142,7 @@ func (s *scene) sinceCheck(ctx context.Context, r *ledger.Receipt, issue *rest.I
 		same := string(e.Value) == string(s.Preview.After[e.Field])
 		return same || e.Account == entries[own].Author.ID() && !slices.Contains(s.Facts.Replaces, e.Field)
 	})
+	s.hashWatchedTexts(r.Overtaken)
 	return true, nil
 }
 

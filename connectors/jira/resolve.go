@@ -148,7 +148,7 @@ func (s *step) settle(ctx context.Context, issues map[string]*rest.Issue) error 
 		return nil
 	}
 	switch s.err = s.plan(ctx, issues); ledger.CodeOf(s.err) {
-	case "", ledger.InputInvalid, ledger.NotFound, ledger.ScopeViolation, ledger.FieldNotAllowed, ledger.NoChange:
+	case "", ledger.InputInvalid, ledger.NotFound, ledger.ScopeViolation, ledger.FieldNotAllowed, ledger.NoChange, ledger.Conflict:
 		return nil
 	default:
 		return s.err

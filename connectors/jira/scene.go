@@ -68,6 +68,8 @@ type memo struct {
 	// Before is read for a plan on a new issue too, though such a plan has none to compare it with.
 	Before  ledger.Values `json:"before,omitempty"`
 	Effects ledger.Values `json:"effects,omitempty"`
+	// Carried is the text that a partial edit is made on. It never reaches the ledger.
+	Carried ledger.JSON `json:"carried,omitempty"`
 }
 
 func (s *scene) checking() bool { return s.recorded != nil }
@@ -98,10 +100,14 @@ func (s *scene) noteText(field string, stored ledger.JSON) {
 	if s.notes.Texts == nil {
 		s.notes.Texts = map[string]ledger.JSON{}
 	}
-	// The digest covers these bytes, and an event holds no white space.
+	s.notes.Texts[field] = compacted(stored)
+}
+
+// compacted is stored text as notes hold it. The digest covers these bytes, and an event holds no white space.
+func compacted(stored ledger.JSON) ledger.JSON {
 	var compact bytes.Buffer
 	_ = json.Compact(&compact, orNull(stored)) // it came out of a reply that parsed
-	s.notes.Texts[field] = compact.Bytes()
+	return compact.Bytes()
 }
 
 func pending(issue *rest.Issue) bool { return ledger.IsRef(string(issue.ID)) }

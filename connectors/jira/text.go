@@ -154,6 +154,9 @@ func (d *draft) withinLimit(field string, stored ledger.JSON, length int, err er
 // readable is stored text as people read it, in a preview too: Markdown on Cloud, and on Data Center the wiki markup
 // with few escapes. Two texts can read alike, so only [draft.sameText] tells that one is unchanged.
 func (d *draft) readable(stored ledger.JSON) ledger.JSON {
+	if hash, ok := stoodFor(stored); ok {
+		return hash
+	}
 	text := markup.ReadableWiki(markup.CanonicalWiki(unquoted(stored)))
 	if d.client.Cloud() {
 		var err error
@@ -177,6 +180,9 @@ func (d *draft) rawText(stored ledger.JSON) string {
 
 // textHash is equal for texts that differ only in what Jira may change as it stores them. It is null for no text.
 func (d *draft) textHash(stored ledger.JSON) ledger.JSON {
+	if hash, ok := stoodFor(stored); ok {
+		return hash
+	}
 	canonical := []byte(markup.CanonicalWiki(unquoted(stored)))
 	if d.client.Cloud() && !markup.EqualADF(stored, nil) {
 		var err error
@@ -187,7 +193,7 @@ func (d *draft) textHash(stored ledger.JSON) ledger.JSON {
 	if len(canonical) == 0 {
 		return null()
 	}
-	return quoted("sha256:" + string(ledger.HashOf(canonical))[:32])
+	return ledger.TextHash(canonical)
 }
 
 func (d *draft) sameText(a, b ledger.JSON) bool {
@@ -195,7 +201,8 @@ func (d *draft) sameText(a, b ledger.JSON) bool {
 }
 
 // textsIntact tells whether a later plan found the rich texts as this write left them. Markdown cannot: it shows no
-// colour, underline or panel's layout that someone has added since. A write that did not verify left nothing known.
+// colour, underline or panel's layout that someone has added since. A write that did not verify left nothing known,
+// but a partial edit has only its hash to go by.
 func (d *draft) textsIntact(receipt *ledger.Receipt) func(ledger.Basis) bool {
 	written := map[string]ledger.JSON{}
 	if sent := d.sentText(); sent != nil {
@@ -206,7 +213,7 @@ func (d *draft) textsIntact(receipt *ledger.Receipt) func(ledger.Basis) bool {
 			written[s.field.ID] = s.wire
 		}
 	}
-	if len(written) == 0 || !receipt.Verified {
+	if len(written) == 0 || !receipt.Verified && d.notes.Edit == nil {
 		return nil
 	}
 	return func(later ledger.Basis) bool {

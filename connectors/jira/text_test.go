@@ -39,14 +39,14 @@ func TestEveryOperationPreviewsTheTextThatItSends(t *testing.T) {
 			if got := string(p.Plan.Preview.After[field]); !strings.HasSuffix(got, jsonOf(shown)[1:]) {
 				b.Errorf("%s shows %s", write, got)
 			}
-			for _, part := range sent {
-				if !strings.Contains(string(p.Plan.Request.Body), part) {
-					b.Errorf("%s sends %s, without %s", write, p.Plan.Request.Body, part)
-				}
-			}
 			b.equal("the warning of "+write, strings.Join(p.Plan.Preview.Warnings, " "),
 				`The image shot.png is not uploaded or shown: it becomes the text "shot (shot.png)".`)
 			b.equal("what "+write+" reads back", string(b.apply(p).Receipt.After[field]), string(p.Plan.Preview.After[field]))
+			for _, part := range sent {
+				if !strings.Contains(b.lastSent(), part) {
+					b.Errorf("%s sends %s, without %s", write, b.lastSent(), part)
+				}
+			}
 		}
 	})
 }
@@ -92,12 +92,11 @@ func TestWikiMarkupFromAReadIsSentAsItIs(t *testing.T) {
 			`description.update ENG-3 {"section":"Notes","text":%}`, `field.update ENG-1 {"Acceptance Criteria":%}`,
 		} {
 			p := b.plan(strings.Replace(write, "%", jsonOf(wiki), 1))
-			if !strings.Contains(string(p.Plan.Request.Body), jsonOf(wiki)[1:]) {
-				b.Errorf("%s sends %s", write, p.Plan.Request.Body)
+			if b.apply(p); !strings.Contains(b.lastSent(), jsonOf(wiki)[1:]) {
+				b.Errorf("%s sends %s", write, b.lastSent())
 			}
 			b.equal("the warning of "+write, strings.Join(p.Plan.Preview.Warnings, " "),
 				"The text was taken for wiki markup, not Markdown, and is sent as it is.")
-			b.apply(p)
 		}
 	})
 }

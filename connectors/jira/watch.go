@@ -36,7 +36,17 @@ func (s *scene) watched() ledger.Values {
 		field, _ := systemField(name)
 		values[name] = s.current(field, s.issue)
 	}
+	values[summaryField] = ledger.Hashed(values[summaryField])
 	return values
+}
+
+// hashWatchedTexts leaves only a hash of the text that others saved in a field that the plan watches and does not replace.
+func (d *draft) hashWatchedTexts(edits []ledger.Edit) {
+	for i, e := range edits {
+		if (e.Field == summaryField || e.Field == descriptionField) && !slices.Contains(d.Facts.Replaces, e.Field) {
+			edits[i].Value = ledger.Hashed(e.Value)
+		}
+	}
 }
 
 func newestOf(comments []rest.Comment) ledger.JSON {

@@ -94,6 +94,9 @@ func (r reversal) unchangedPart(later ledger.Basis) (reversal, bool) {
 // where r began, if the remote is as that write left it.
 func reaching(r, later ledger.Reversal) ledger.Reversal {
 	r.Expect, r.Intact, r.Texts, r.Caveat = later.Expect, later.Intact, later.Texts, cmp.Or(r.Caveat, later.Caveat)
+	if r.After != nil {
+		r.Intent, r.After = r.After(later.Intent), nil
+	}
 	only := r.Only
 	if r.Only = nil; only != nil && later.Only != nil {
 		r.Only = func(fields []string) (ledger.Reversal, error) {

@@ -99,7 +99,7 @@ func refuseChanged(drafts []*draft, reversals []reversal) (conflicts []ledger.Ch
 	for i, d := range drafts {
 		r := &reversals[i]
 		target, changes := r.target(), r.kept
-		if d.err != nil && (!d.unchanged() || len(changes) == 0) {
+		if d.err != nil && ledger.CodeOf(d.err) != ledger.Conflict && (!d.unchanged() || len(changes) == 0) {
 			continue
 		}
 		blocking := r.changes(d.basis)

@@ -70,11 +70,13 @@ func TestAColleaguesSecretIsNeverStored(t *testing.T) {
 	sim.Edit("ENG-1", "description", "Sign in with "+programtest.MadeUpSeed)
 	sim.Edit("ENG-2", "summary", "Revoke "+programtest.MadeUpSeed)
 	for place, args := range map[string][]string{
-		"the description of ENG-1": programtest.PlanArgs("description.update", "ENG-1", "append=Done."),
-		"the summary of ENG-2":     programtest.PlanArgs("comment.add", "ENG-2", "text=Hi"),
+		"the description of ENG-1": programtest.PlanArgs("description.update", "ENG-1", "replace=Done."),
+		"the summary of ENG-2":     programtest.PlanArgs("field.update", "ENG-2", "summary=Hi"),
 	} {
 		requireText(t, u.Run(args...).Fails(ledger.InputInvalid).Message, place, `"nats-seed"`, "take it out there")
 	}
 	u.OK("apply", u.Plan("comment.add", "ENG-1", "text=Please take the key out."))
+	u.OK("apply", u.Plan("description.update", "ENG-1", "append=Done."))
+	u.OK("apply", u.Plan("comment.add", "ENG-2", "text=Hi"))
 	programtest.RequireNoMadeUpSecret(t, "an issue", u.OK("audit", "export"))
 }

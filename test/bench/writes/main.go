@@ -1,5 +1,5 @@
 // Command writes times Jira writes through the built program, against the
-// simulator on loopback: one comment, a deep queue, a blocked one, and a triage.
+// simulator on loopback: one comment, an append, a deep queue, a blocked one, and a triage.
 package main
 
 import (
@@ -26,7 +26,7 @@ type trial struct {
 
 func main() {
 	program := flag.String("program", "bin/planledger", "the built program")
-	only := flag.String("only", "comment,backlog,blocked,triage", "the parts to run")
+	only := flag.String("only", "comment,append,backlog,blocked,triage", "the parts to run")
 	plans := flag.Int("plans", 100_000, "the plans in the deep queue; a tenth as many are blocked")
 	flag.Parse()
 	if err := run(*program, strings.Split(*only, ","), *plans); err != nil {
@@ -41,7 +41,10 @@ func run(program string, only []string, plans int) error {
 	for _, part := range []struct {
 		name    string
 		measure func(*trial, context.Context) error
-	}{{"comment", (*trial).comment}, {"backlog", (*trial).backlog}, {"blocked", (*trial).blocked}, {"triage", (*trial).triage}} {
+	}{
+		{"comment", (*trial).comment}, {"append", (*trial).kept}, {"backlog", (*trial).backlog}, {"blocked", (*trial).blocked},
+		{"triage", (*trial).triage},
+	} {
 		if !slices.Contains(only, part.name) {
 			continue
 		}

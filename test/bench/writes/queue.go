@@ -104,7 +104,7 @@ func (t *trial) backlog(ctx context.Context) error {
 	t.table.Add("Draining them through one applier", fmt.Sprintf("%.0f a second; by fifths %s", rate, strings.Join(rates, ", ")), "steady")
 	t.table.Add("The host's peak, from the first plan to the last", lab.PeakMemory(t.HostPID(ctx)).String(), "under 300 MB")
 	t.table.Add("The applier's peak", applier.String(), "under 60 MB")
-	return nil
+	return t.disk(ctx)
 }
 
 // blocked drains the same work three times: alone, beside plans that await

@@ -73,10 +73,8 @@ func TestLosses(t *testing.T) {
 	const wiki = "Hi! See a.b! C++ or C++ {panel:title=x}+u+{panel} [^log.txt] {code}!no.png!{code}\nh1. A\n!a b.png|thumbnail! \\!c.png\\!"
 	for _, c := range [][2][]Loss{
 		{must(LossesADF(stored)), {{"panel", 1, false}, {"smart link", 1, false}, {`"future" node`, 1, false}, images}},
-		{must(SectionLossesADF(stored, "A")), {images}},
 		{must(LossesADF(must(ToADF("# a\n- [ ] **b**\n\n|c|\n|-|", nil)))), nil},
 		{LossesWiki(wiki), {{"panel", 1, false}, {lostStyle, 1, false}, {"attachment link", 1, false}, {"image", 1, false}}},
-		{must(SectionLossesWiki(wiki, "A")), {{"image", 1, false}}},
 	} {
 		if !slices.Equal(c[0], c[1]) {
 			t.Errorf("got %v, want %v", c[0], c[1])

@@ -56,14 +56,6 @@ func LossesADF(doc json.RawMessage) ([]Loss, error) {
 	return l.list, err
 }
 
-// SectionLossesADF is LossesADF for what ReplaceSectionADF would replace.
-func SectionLossesADF(doc json.RawMessage, heading string) ([]Loss, error) {
-	blocks, _, err := sectionOfADF(doc, heading)
-	var l losses
-	l.addNodes(blocks, typeDoc)
-	return l.list, err
-}
-
 func (l *losses) addNodes(nodes []*node, parent string) {
 	for _, n := range nodes {
 		uploaded := (n.Type == "media" || n.Type == "mediaInline") && n.Attrs.text("type") != "external"
@@ -172,10 +164,4 @@ func LossesWiki(text string) []Loss {
 		}
 	}
 	return l.list
-}
-
-// SectionLossesWiki is LossesWiki for what ReplaceSectionWiki would replace.
-func SectionLossesWiki(text, heading string) ([]Loss, error) {
-	s, err := findSection(wikiHeadings(text), heading, len(text))
-	return LossesWiki(text[s.start:s.end]), err
 }

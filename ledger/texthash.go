@@ -1,0 +1,23 @@
+package ledger
+
+import "regexp"
+
+// TextHash is the value that stands for a text that the ledger does not keep: "sha256:" and the first 128 bits of the
+// hash of data, in hex.
+func TextHash(data []byte) JSON { return JSON(`"sha256:` + HashOf(data)[:32] + `"`) }
+
+var textHashPattern = regexp.MustCompile(`^"sha256:[0-9a-f]{32}"$`)
+
+func isTextHash(v JSON) bool { return textHashPattern.Match(v) }
+
+// Hashed is what a plan records of a text that it only watches. A check takes it to equal the text itself, which is how
+// the plan that writes that text has it. Null, and a value that is a [TextHash] already, stay as they are.
+func Hashed(v JSON) JSON {
+	if sameJSON(v, nil) || isTextHash(v) {
+		return orNull(v)
+	}
+	return TextHash(v)
+}
+
+// sameValue is [sameJSON] for watched values, either of which may be [Hashed].
+func sameValue(a, b JSON) bool { return sameJSON(a, b) || sameJSON(Hashed(a), Hashed(b)) }
