@@ -144,6 +144,13 @@ func TestTheCauseRanksFirst(t *testing.T) {
 			ERROR: failed to solve: process "/bin/sh -c yarn" did not complete successfully: exit code: 127`,
 		"npm": "»npm error The command needs a lock file, and cannot find one\n" + strings.Repeat("npm error   --option\n", 50) +
 			"npm error   If the option is not set, then a package that is not found is an error",
+		"gradle": `FAILURE: Build failed with an exception.
+			* What went wrong:
+			Execution failed for task ':shop:checkstyleMain'.
+			»> The rule set has no module named Header
+			BUILD FAILED in 9s`,
+		"full disk": "»" + strings.Repeat("java.io.IOException: No space left on device\n\tat Report.write(Report.java:9)\n", 200) +
+			"ERROR: the folder of reports does not exist",
 		"pip":             `»ERROR: No matching distribution found for pricing==9.9`,
 		"advice attached": `»error: the lock file needs an update. Run with --verbose for more information.`,
 		"out of memory":   `»FATAL ERROR: Reached heap limit Allocation failed - JavaScript heap out of memory`,

@@ -131,7 +131,7 @@ func TestACutLogStillGetsAReport(t *testing.T) {
 func TestAnyInputGivesACleanReportWithinBudget(t *testing.T) {
 	pieces := []string{"\n", "\n", "\r\n", "\r", " ", "\t", "\x1b[31m", "\x1b", "\xff", "配置", "<&>\"", ":12", "a.go", "(3,4): ", " | ", "2026-03-09T10:15:00.1Z ", strings.Repeat("long ", 200)}
 	for _, entry := range vocabulary {
-		for _, text := range strings.Split(entry.phrases, "|")[:3] {
+		for _, text := range first(3, strings.Split(entry.phrases, "|")) {
 			pieces = append(pieces, parsePhrase(text, 0).text, "\n", " ")
 		}
 	}

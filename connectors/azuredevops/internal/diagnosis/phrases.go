@@ -31,6 +31,9 @@ const (
 	quoted    // it quotes source code
 	advice    // it is boilerplate, such as where to get help
 
+	// announcing is a heading that the error follows.
+	announcing
+
 	// blamed is set later, on what a test printed before it was reported as failed.
 	blamed
 
@@ -54,7 +57,7 @@ var vocabulary = []struct {
 	{labelled, `^error:|^error[*|^error :|^error -|ERROR|FATAL|CRITICAL|SEVERE|^fatal:|^fatal error|^internal compiler error|` +
 		`*Error:|*Exception:|*Error [*|*Error$|*Exception$|Exception in thread|^uncaught|^unhandled|` +
 		`^[error]|^[fatal]|^[err]|<##[error]|<##vso[task.logissue type=error|level=error|level=fatal|"level":"error"|"level":"fatal"|` +
-		`^E: |<E   *|<e: |^err:|ERR!|^npm error|CMake Error|CONFLICT|[rejected]|[remote rejected]|^Parse error|What went wrong|Stop.$`},
+		`^E: |<E   *|<e: |^err:|ERR!|^npm error|CMake Error|CONFLICT|[rejected]|[remote rejected]|^Parse error|Stop.$`},
 	{crashed, `^panic:|panicked at|segmentation fault|segfault|core dumped|bus error|illegal instruction|^aborted|^killed|Killed|OOMKilled|` +
 		`SIGSEGV|SIGABRT|SIGKILL|SIGBUS|signal: killed|out of memory|OutOfMemory*|stack overflow|access violation|no space left|` +
 		`DATA RACE|*Sanitizer:|deadlock|terminate called|double free|host process crashed`},
@@ -73,6 +76,7 @@ var vocabulary = []struct {
 		`invalid|illegal|unknown|unrecognized|unexpected|unsupported|incompatible|malformed|missing|mismatch|conflict|conflicts|denied|refused|refusing|rejected|` +
 		`exceeded|exceeds|too large|too long|too many|expired|insufficient|not allowed|not supported|is required|requires|violation|violations|vulnerabilities|` +
 		`would reformat|would be reformatted|not formatted|^Diff in|threshold`},
+	{announcing, `What went wrong:$`},
 	{rooted, `^caused by|root cause|^inner exception|^---> *`},
 	{mentioned, `error|errors|fail|fails|failed|failing|failure|failures|fatal|exception|abort|aborting|timeout|problem|problems|crashed|broken|^Traceback`},
 

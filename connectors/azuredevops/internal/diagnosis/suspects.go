@@ -114,7 +114,7 @@ func (l *lineup) rank(places int) []*suspect {
 		if t := l.shapes.slot(s.shape); t.shape == s.shape {
 			s.last = max(s.last, t.last)
 			// The run went on after each time but the last, so this is likely its background.
-			if t.count >= 3 && !s.confirmed && !fromCompiler(s.signals) {
+			if t.count >= 3 && !s.confirmed && !fromCompiler(s.signals) && s.signals&crashed == 0 {
 				s.score -= min(2*t.count, 24, (t.last-t.first)/2)
 			}
 		}

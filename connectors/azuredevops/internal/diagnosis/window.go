@@ -32,6 +32,12 @@ func (w *window) at(i int) *entry { return &w.entries[uint(i)%windowSize] }
 func (w *window) oldest() int { return max(w.count-windowSize, 0) }
 
 func (w *window) push(number int, text []byte, signals signal, focus int) *entry {
+	// What is announced takes one line, or goes on in lines that start with ">".
+	if before := w.at(w.count - 1).signals; w.count > 0 && before&announcing != 0 {
+		if before&labelled == 0 || bytes.HasPrefix(bytes.TrimSpace(text), []byte("> ")) {
+			signals |= labelled | announcing
+		}
+	}
 	e := w.at(w.count)
 	e.number, e.signals, e.text = number, signals, appendClipped(e.text[:0], text, focus, longestCause)
 	e.weight = weigh(e.text, signals)
