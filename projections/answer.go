@@ -35,6 +35,8 @@ func (s *Store) Answer(ctx context.Context, kind string, request []byte) ([]byte
 		return read(s, func(l *loadedStore) ([]byte, error) { return ledger.Marshal(l.treeHead()) })
 	case proofKind:
 		return answer(s, request, asJSON((*loadedStore).proofs))
+	case stubsKind:
+		return answer(s, request, asJSON((*loadedStore).stubProofs))
 	case checkKind:
 		return s.check(ctx, request)
 	case contentsKind:

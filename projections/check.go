@@ -156,7 +156,7 @@ func checkRows(ctx context.Context, pool *sql.DB) error {
 	}
 	if records != stored.Records || events != stored.Events || rows[pages] != pageCount || postings != stored.Pending ||
 		rows[segments] != stored.Segments || rows[minutes] != stored.Minutes ||
-		uint64(rows[subtrees]) != stored.Summary.Head.Seq>>storedLevel {
+		rows[stubTrees] != stored.StubRows || uint64(rows[subtrees]) != stored.Summary.Head.Seq>>storedLevel {
 		return errors.New("the rows do not match their totals")
 	}
 	for code, want := range stored.Counts {

@@ -37,13 +37,15 @@ const (
 	minutes
 	// subtrees has the upper levels of the Merkle tree, under the position that they end at.
 	subtrees
+	// stubTrees has the same of each erasure's tree of stubs.
+	stubTrees
 	// totals has one row, which every save rewrites.
 	totals
 	tableCount
 )
 
 func (t table) String() string {
-	return [...]string{"plans", "blocks", "segments", "pages", "pending", "minutes", "subtrees", "totals"}[t]
+	return [...]string{"plans", "blocks", "segments", "pages", "pending", "minutes", "subtrees", "stub_trees", "totals"}[t]
 }
 
 const sumBytes = 8

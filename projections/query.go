@@ -17,6 +17,7 @@ const (
 	contentsKind = "contents"
 	checkKind    = "check"
 	proofKind    = "proof"
+	stubsKind    = "stubs"
 
 	// A kind becomes part of a NATS subject, so it must have no space or dot.
 	bySiteSuffix = "-by-site"

@@ -68,7 +68,7 @@ func (s *Store) save(l *loadedStore, fold ledger.Fold) error {
 	}
 	c := &change{totalsRow: l.totalsRow}
 	steps := []func(*loadedStore, ledger.Fold, *change) error{
-		s.putIndex, s.putRecords, putOutcomes, putSubtrees, putEventsAndTotals,
+		s.putIndex, s.putRecords, putOutcomes, putSubtrees, putStubTrees, putEventsAndTotals,
 	}
 	for _, step := range steps {
 		if err := step(l, fold, c); err != nil {

@@ -77,6 +77,9 @@ type totalsRow struct {
 	Minutes  int `json:"minutes"`
 	// Tree is the Merkle tree of all the events.
 	Tree merkle.Edge `json:"tree,omitempty"`
+	// StubTrees are the trees of the erasures whose own event is still to come. StubRows counts the rows of all.
+	StubTrees map[ledger.ID]stubTree `json:"stubTrees,omitempty"`
+	StubRows  int                    `json:"stubRows,omitempty"`
 }
 
 // recordInfo is what the totals and the status need to know of a record.

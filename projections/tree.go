@@ -66,20 +66,21 @@ func putSubtrees(l *loadedStore, fold ledger.Fold, c *change) error {
 	// The store keeps its own edge until the commit.
 	c.Tree = slices.Clone(c.Tree)
 	var completed []tlog.Hash
-	var row []byte
 	for _, e := range fold.Entries {
-		if completed = c.Tree.Add(e.Head(), completed[:0]); len(completed) <= storedLevel {
-			continue
-		}
-		row = row[:0]
-		for _, hash := range completed[storedLevel:] {
-			row = append(row, hash[:]...)
-		}
-		if err := l.db.put(subtrees, e.Seq, row); err != nil {
-			return err
+		if completed = c.Tree.Add(e.Head(), completed[:0]); len(completed) > storedLevel {
+			if err := l.db.put(subtrees, e.Seq, subtreesRow(completed)); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+func subtreesRow(completed []tlog.Hash) (row []byte) {
+	for _, hash := range completed[storedLevel:] {
+		row = append(row, hash[:]...)
+	}
+	return row
 }
 
 func (l *loadedStore) treeHead() ledger.TreeHead {
@@ -93,7 +94,10 @@ func (l *loadedStore) proofs(q ProofQuery) (p Proofs, err error) {
 		return p, ledger.Errorf(ledger.InputInvalid, "a proof is for at most %d positions, in a tree of at most %d events",
 			MaxProofs, l.Summary.Head.Seq)
 	}
-	hashes := &treeReader{events: l.events(), known: map[int64]tlog.Hash{}}
+	hashes := &treeReader{
+		events: l.events(), known: map[int64]tlog.Hash{},
+		table: subtrees, position: func(n uint64) uint64 { return n }, hash: ledger.EventHash,
+	}
 	p = Proofs{make([]tlog.RecordProof, len(q.Events)), make([]tlog.TreeProof, len(q.Trees))}
 	for i, seq := range q.Events {
 		if p.Events[i], err = tlog.ProveRecord(int64(q.Size), int64(seq-1), hashes); err != nil {
@@ -108,10 +112,14 @@ func (l *loadedStore) proofs(q ProofQuery) (p Proofs, err error) {
 	return p, nil
 }
 
-// treeReader reads the tree for one query, whose proofs share most of their hashes.
+// treeReader reads a tree for one query, whose proofs share most of their hashes.
 type treeReader struct {
 	events *eventReader
 	known  map[int64]tlog.Hash
+	// table has the tree's upper levels. Its nth leaf, from 1, is made from the hash of the event at position(n).
+	table    table
+	position func(n uint64) uint64
+	hash     func(event []byte) ledger.Hash
 }
 
 // ReadHashes makes it a [tlog.HashReader].
@@ -133,16 +141,16 @@ func (r *treeReader) ReadHashes(indexes []int64) ([]tlog.Hash, error) {
 
 // subtree gives the root of the nth subtree of a level, from 0.
 func (r *treeReader) subtree(level int, n int64) (none tlog.Hash, err error) {
-	last := uint64(n+1) << level
+	last := r.position(uint64(n+1) << level)
 	switch {
 	case level >= storedLevel:
-		row, err := r.events.db.get(subtrees, last)
+		row, err := r.events.db.get(r.table, last)
 		if err != nil {
 			return none, err
 		}
 		at := (level - storedLevel) * tlog.HashSize
 		if len(row) < at+tlog.HashSize {
-			return none, fmt.Errorf("row %d of %s is too short", last, subtrees)
+			return none, fmt.Errorf("row %d of %s is too short", last, r.table)
 		}
 		return tlog.Hash(row[at:]), nil
 	case level > 0:
@@ -153,9 +161,5 @@ func (r *treeReader) subtree(level int, n int64) (none tlog.Hash, err error) {
 		return tlog.NodeHash(halves[0], halves[1]), nil
 	}
 	data, err := r.events.data(last)
-	if err != nil {
-		return none, err
-	}
-	e, err := ledger.Decode(data)
-	return merkle.Leaf(e.Hash), err
+	return merkle.Leaf(r.hash(data)), err
 }

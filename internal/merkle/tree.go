@@ -13,6 +13,9 @@ import (
 	"github.com/planledger/planledger/ledger"
 )
 
+// MaxLeaves bounds the size of a tree that a file may claim. Package tlog overflows near the end of an int64.
+const MaxLeaves = 1e18
+
 // Leaf gives the leaf of the event with a hash.
 func Leaf(event ledger.Hash) tlog.Hash {
 	raw, _ := hex.DecodeString(string(event)) // A malformed hash gives a leaf that no tree has.

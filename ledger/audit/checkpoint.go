@@ -65,6 +65,8 @@ func CheckpointOf(h ledger.TreeHead, from string) (Checkpoint, error) {
 	fault := ""
 	if _, err := tlog.ParseHash(h.Root); err != nil && (h.Root != "" || h.Signer != "") {
 		fault = "its root is not a hash in base64"
+	} else if h.Seq >= merkle.MaxLeaves {
+		fault = "no ledger has that many events"
 	} else if h.Signer+h.Signature != "" && merkle.CheckSignature(h) != nil {
 		fault = "its signature does not hold"
 	}

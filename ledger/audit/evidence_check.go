@@ -2,6 +2,8 @@ package audit
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/planledger/planledger/ledger"
 )
@@ -25,6 +27,8 @@ type evidenceCheck struct {
 	held  *ledger.Entry
 	last  uint64
 	ended bool
+	// uncovered has the roots that stubs lead to and no erasure event has had yet, each with a stub's position.
+	uncovered map[string]uint64
 }
 
 // verifyEvidence checks the lines of a file whose first is the header.
@@ -46,11 +50,15 @@ func (v Verifier) verifyEvidence(ctx context.Context, header evidenceHeader, lin
 		}
 	}
 	check := evidenceCheck{Evidence: Evidence{Head: header.TreeHead}, header: header, ended: header.Format == 0}
+	check.uncovered = map[string]uint64{}
 	if err := lines(ctx, check.take); err != nil {
 		return nil, err
 	}
 	if !check.ended {
 		return nil, ledger.Damaged("the evidence is cut short after %d events", check.Events)
+	}
+	if stubs := slices.Collect(maps.Values(check.uncovered)); len(stubs) > 0 {
+		return nil, ledger.Damaged("event %d is a stub, and no erasure event in the file covers it", slices.Min(stubs))
 	}
 	return &check.Evidence, nil
 }
@@ -95,6 +103,15 @@ func (c *evidenceCheck) prove(e ledger.Entry, line []byte) error {
 	}
 	if ledger.Unmarshal(line, &p) != nil || !c.header.includes(e.Head(), p.Proof) {
 		return ledger.Damaged("event %d was altered or invented: no proof leads from it to the signed root", e.Seq)
+	}
+	switch {
+	case e.Erased != nil && !p.Stub.Holds(e.Data):
+		return ledger.Damaged("the stub of event %d was altered or invented: no proof leads from it to an erasure", e.Seq)
+	case e.Erased != nil:
+		c.uncovered[p.Stub.Root] = e.Seq
+		c.Erased++
+	case e.Erasure != nil:
+		delete(c.uncovered, e.Erasure.Stubs)
 	}
 	c.last = e.Seq
 	c.Events++

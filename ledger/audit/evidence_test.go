@@ -33,12 +33,19 @@ func ledgerOf(t *testing.T, key merkle.Key, lines [][]byte) signingLedger {
 	store := must(projections.Open(t.TempDir()))
 	t.Cleanup(func() { _ = store.Close() })
 	l := must(ledger.Load(store))
-	for _, line := range lines {
-		if err := l.Evolve(must(ledger.Decode(line))); err != nil {
+	for part := range slices.Chunk(lines, 70) {
+		for _, line := range part {
+			if err := l.Evolve(must(ledger.Decode(line))); err != nil {
+				t.Fatal(err)
+			}
+		}
+		fold := l.Fold()
+		if err := store.Save(fold); err != nil {
 			t.Fatal(err)
 		}
+		l.Forget(fold)
 	}
-	if err := store.Save(l.Fold()); err != nil {
+	if err := store.Client().Check(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	return signingLedger{store.Client(), key}

@@ -17,6 +17,9 @@ type Prover interface {
 	ProveEvents(ctx context.Context, size uint64, positions []uint64) ([]tlog.RecordProof, error)
 	// ProveTree proves that the tree of the first size events extends an earlier one.
 	ProveTree(ctx context.Context, size, earlier uint64) (tlog.TreeProof, error)
+	// Erasures gives every erasure event, and ProveStubs proves that the one at a position covers some stubs.
+	Erasures(ctx context.Context, each func(data []byte) error) error
+	ProveStubs(ctx context.Context, erasure uint64, stubs []uint64) ([]merkle.StubProof, error)
 }
 
 // SignedCheckpoint is a signed head, with the proofs that it extends some earlier checkpoints.

@@ -44,6 +44,8 @@ type Report struct {
 	Plans int
 	// Root is that of the Merkle tree of a history that is sound to its end.
 	Root string
+	// FirstStub is the position of the first erased event, if there is one.
+	FirstStub uint64
 }
 
 // decoded is an event, or why its bytes are none. Its hash is set either way.
@@ -207,6 +209,9 @@ func (w *walk) step(e decoded, next *decoded) error {
 	w.before, w.report.Good, w.time = w.report.Good, e.Head(), e.Time
 	if e.Plan != nil {
 		w.report.Plans++
+	}
+	if e.Erased != nil && w.report.FirstStub == 0 {
+		w.report.FirstStub = e.Seq
 	}
 	reached := w.Projections != nil && w.Projections.Summary.Head.Seq == e.Seq
 	if reached || w.ledger.Unfolded() >= pageEvents {

@@ -67,7 +67,7 @@ func evidenceVerified(v Verification, e *audit.Evidence) (Verified, error) {
 	}
 	r.DoesNotProve = append(r.DoesNotProve, "That no event was left out. Only a whole export shows that.")
 	if e.Erased > 0 {
-		r.Proves = append(r.Proves, fmt.Sprintf("%d of the events were erased, and each stub is as its erasure recorded it.", e.Erased))
+		r.Proves = append(r.Proves, fmt.Sprintf("Each stub of an erased event is as its erasure recorded it. The file has %d.", e.Erased))
 		r.DoesNotProve = append(r.DoesNotProve, "What the erased events said.")
 	}
 	if v.Signer != "" {

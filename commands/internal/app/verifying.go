@@ -84,7 +84,7 @@ func (h *History) Verify(ctx context.Context, v Verification) (Verified, error) 
 		result.Source, report, err = h.verifyLedger(ctx, verifier)
 	}
 	if err == nil {
-		err = result.explain(v)
+		err = result.explain(v, report)
 	}
 	result.OK, result.Events, result.Plans = err == nil, report.Good.Seq, report.Plans
 	result.Checkpoint = treeCheckpoint(ledger.TreeHead{Head: report.Good, Root: report.Root})
@@ -92,11 +92,17 @@ func (h *History) Verify(ctx context.Context, v Verification) (Verified, error) 
 }
 
 // explain says what the checkpoints and the signer add to a sound history.
-func (r *Verified) explain(v Verification) error {
+func (r *Verified) explain(v Verification, report audit.Report) error {
 	if r.Checkpoints > 0 {
 		r.Proves = append(r.Proves, "The history passes through each checkpoint given.")
 	} else if v.File != nil {
 		r.DoesNotProve = append(r.DoesNotProve, "That no later events were cut off. Only --checkpoint shows that.")
+	}
+	for _, c := range v.Checkpoints {
+		if c.Root == "" && report.FirstStub > 0 && report.FirstStub <= c.Seq {
+			r.DoesNotProve = append(r.DoesNotProve, fmt.Sprintf("That nothing before an erased event was rewritten, up to the "+
+				"checkpoint at event %d: it has no root, and a stub cannot vouch for what came before it.", c.Seq))
+		}
 	}
 	if v.Signer == "" {
 		return nil
