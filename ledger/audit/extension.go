@@ -32,9 +32,9 @@ type SignedCheckpoint struct {
 type Extension struct {
 	Seq uint64 `json:"seq"`
 	// Tree is the consistency proof from the earlier root.
-	Tree tlog.TreeProof `json:"tree"`
+	Tree tlog.TreeProof `json:"tree,omitempty"`
 	// Event is the inclusion proof of the event at that position. A checkpoint with no root can use only this.
-	Event tlog.RecordProof `json:"event"`
+	Event tlog.RecordProof `json:"event,omitempty"`
 }
 
 // NewCheckpoint has a ledger sign its head. It fails unless that extends each of the earlier checkpoints.

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"encoding/json"
 	"io"
 
 	"github.com/planledger/planledger/ledger"
@@ -17,6 +18,13 @@ const headerBytes = 1 << 20
 func (v Verifier) VerifyFile(ctx context.Context, file io.Reader) (Report, *Evidence, error) {
 	buffered := bufio.NewReaderSize(file, headerBytes)
 	start, _ := buffered.Peek(headerBytes) // A later read gives the error again.
+	// A terminal is shown a checkpoint's JSON on several lines.
+	var oneLine bytes.Buffer
+	if len(start) < headerBytes && json.Compact(&oneLine, start) == nil {
+		if _, ok := headerIn(ctx, oneLine.Bytes()); ok {
+			start, buffered = oneLine.Bytes(), bufio.NewReader(&oneLine)
+		}
+	}
 	if header, ok := headerIn(ctx, start); ok {
 		evidence, err := v.verifyEvidence(ctx, header, FromFile(buffered))
 		return Report{}, evidence, err

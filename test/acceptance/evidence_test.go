@@ -3,6 +3,7 @@ package acceptance_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,6 +29,7 @@ func TestAnAuditorChecksEvidenceWithNoLedger(t *testing.T) {
 	onScreen := strings.TrimSpace(u.OK("audit", "checkpoint", "--text").Stdout)
 	u.OK("pause")
 	april := u.Write("april.txt", u.OK("audit", "checkpoint", "--extends", march).Stdout)
+	indented := u.Write("indented.txt", u.Person("audit", "checkpoint", "--extends", march).Wait().OK().Stdout)
 	filter := []string{"audit", "export", "--project", "eng", "--site", synthetic.Site, "--state", "applied"}
 	filtered := u.OK(filter...).Stdout
 	u.OK(append(filter, "--proof", "--extends", march, "--output", "evidence.jsonl")...)
@@ -50,7 +52,7 @@ func TestAnAuditorChecksEvidenceWithNoLedger(t *testing.T) {
 		!strings.Contains(not, "left out") || !strings.Contains(not, "Whose history") {
 		t.Errorf("%+v", v)
 	}
-	for _, file := range []string{"evidence.jsonl", april} {
+	for _, file := range []string{"evidence.jsonl", april, indented} {
 		v, proves, not := says(file, "--signer", signer, "--checkpoint", march)
 		if !strings.Contains(proves, "extends the checkpoint at event 60") || !strings.Contains(not, "left out") || strings.Contains(not, "Whose") {
 			t.Errorf("%+v", v)
@@ -71,6 +73,9 @@ func TestAnAuditorChecksEvidenceWithNoLedger(t *testing.T) {
 	}
 	if _, err := os.Stat(u.Home); err == nil {
 		t.Error("verifying a file made a home")
+	}
+	for _, part := range []string{"evidence.jsonl", u.Write("filtered.jsonl", filtered)} {
+		u.Run("restore", part).Fails(ledger.InputInvalid)
 	}
 }
 
@@ -111,7 +116,15 @@ func TestEveryNodeOfATeamSignsWithOneKey(t *testing.T) {
 	absent := nodes.Others(leader)[0]
 	absent.Stop()
 	signer, kept := signerOf(u), u.Write("kept.txt", u.OK("audit", "checkpoint").Stdout)
+	noError(t, absent.Wipe())
 	noError(t, absent.Start())
+	programtest.Eventually(t, "the replaced node has the key", func() bool {
+		streams, _ := filepath.Glob(filepath.Join(solo.Home(absent.Folder).Store(), "jetstream", "*", "streams", "*", "meta.inf"))
+		return slices.ContainsFunc(streams, func(path string) bool {
+			settings, _ := os.ReadFile(path) // It may be half written.
+			return strings.Contains(string(settings), signer)
+		})
+	})
 	noError(t, nodes.AwaitHealthy(ctx))
 	leader, err = nodes.Leader(ctx)
 	noError(t, err)

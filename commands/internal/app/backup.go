@@ -64,7 +64,20 @@ func (h *History) Restore(ctx context.Context, file *os.File, salvage bool, prog
 		history = history.Prefix(report.Good.Seq)
 	}
 	done, err := h.restorer(home, progress).Restore(ctx, history, filepath.Base(file.Name()))
+	if ledger.CodeOf(err) == ledger.LedgerDamaged && isPartial(ctx, file) {
+		return done, ledger.Errorf(ledger.InputInvalid, "%s leaves out events, as a filtered export or evidence does", file.Name()).
+			WithHint("Give a backup, or an export with no filter and no proof. If this was one, --salvage restores its sound start.")
+	}
 	return done, aboutFile(err, file.Name())
+}
+
+// isPartial reads a file again, to tell one that was never a whole history from one that is damaged.
+func isPartial(ctx context.Context, file *os.File) bool {
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
+		return false
+	}
+	_, evidence, err := audit.Verifier{}.VerifyFile(ctx, file)
+	return evidence != nil || ledger.CodeOf(err) == ledger.InputInvalid
 }
 
 // Salvage replaces the damaged solo ledger with what is sound of it.

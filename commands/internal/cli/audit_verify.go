@@ -66,7 +66,7 @@ func writeVerified(w *terminal.Writer, v app.Verified) {
 	if v.Evidence {
 		verdict = "The proofs hold:"
 	}
-	w.Printf("%s %d events, %d plans, in %s\n", terminal.Green.Of(verdict), v.Events, v.Plans, v.Source)
+	w.Printf("%s %s, %s, in %s\n", terminal.Green.Of(verdict), app.Count(int(v.Events), "event"), app.Count(v.Plans, "plan"), v.Source)
 	if v.Projections {
 		w.Printf("The projections equal a fresh fold.\n")
 	}
