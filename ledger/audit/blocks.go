@@ -90,7 +90,7 @@ type block struct {
 func readBlock(number int, path string) (b block, err error) {
 	key := sha256.Sum256(fmt.Appendf(nil, "%s-%d", stream.Name, number))
 	if b.sum, err = highwayhash.New64(key[:]); err == nil {
-		b.rest, err = os.ReadFile(path)
+		b.rest, _, err = stream.ReadBlockFile(path)
 	}
 	return b, err
 }

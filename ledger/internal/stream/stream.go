@@ -57,6 +57,8 @@ func Config(replicas int) jetstream.StreamConfig {
 		DenyPurge:          true,
 		AllowDirect:        true,
 		AllowAtomicPublish: true,
+		// Full blocks shrink to about a quarter. A stream that was made without this stays as it is.
+		Compression: jetstream.S2Compression,
 		// Command ids make repeats harmless, and a long window slows the start.
 		Duplicates: minDuplicateWindow,
 	}
