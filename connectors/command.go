@@ -63,6 +63,11 @@ type Partial interface{ LeftOut() (notes []string) }
 // Verdict is an answer that also gives its command's exit status, as the end of a wait does.
 type Verdict interface{ Exit() int }
 
+// Pictured is an answer that may come with an image, which a tool gives beside its JSON. With none, data is nil.
+type Pictured interface {
+	Image() (mediaType string, data []byte)
+}
+
 // Read declares a read of the remote. With no view, the answer's JSON is shown as fields and tables.
 func Read[C ledger.Connector, Request, Answer any](
 	u Usage, read func(C, context.Context, Request) (Answer, error), view func(*Writer, Answer),
@@ -108,6 +113,9 @@ type Destination struct {
 
 // Downloaded is the answer of a download. Record is asked only of one that was confirmed.
 type Downloaded interface{ Record() *ledger.Download }
+
+// DownloadedSeveral is a [Downloaded] that may have saved several files. The ledger records each.
+type DownloadedSeveral interface{ Records() []*ledger.Download }
 
 // Workspace is where a download may write, and who watches.
 type Workspace struct {

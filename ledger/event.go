@@ -240,6 +240,8 @@ type Download struct {
 	Path     string `json:"path"`
 	Bytes    int64  `json:"bytes"`
 	SHA256   Hash   `json:"sha256,omitempty"`
+	// Issue is set, in place of BuildID, if Artifact is the name of an attachment.
+	Issue string `json:"issue,omitempty"`
 }
 
 // Head is a position in the stream, and the hash of the message there.

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"path/filepath"
 	"strconv"
 	"strings"
 
 	"github.com/planledger/planledger/connectors"
-	"github.com/planledger/planledger/connectors/azuredevops/internal/artifact"
 	"github.com/planledger/planledger/connectors/azuredevops/internal/rest"
+	"github.com/planledger/planledger/connectors/internal/artifact"
 	"github.com/planledger/planledger/internal/secret"
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/ledger/input"
@@ -127,12 +126,7 @@ func (s *Service) Download(ctx context.Context, r DownloadRequest, w connectors.
 			return nil, secret.MaskAll(s.scanner, ledger.AsError(err))
 		}
 	} else {
-		d.Note = "Nothing was written. Repeat this with --confirm to save it."
-		if to.Exists && r.Overwrite {
-			d.Note += " Files of the same name will be replaced."
-		} else if to.Exists {
-			d.Note += " Something is already there: to replace files of the same name, add --overwrite."
-		}
+		d.Note = artifact.PreviewNote(to.Exists, r.Overwrite)
 	}
 	d.Details = h.details()
 	return secret.MaskAll(s.scanner, d), nil
@@ -164,7 +158,7 @@ func (h *runHandle) save(ctx context.Context, b *rest.Build, a rest.Artifact, to
 		if err != nil {
 			return nil, err
 		}
-		saved, err := to.Save(ctx, &meter{in: body, total: artifactOf(a).Bytes, report: w.Progress})
+		saved, err := to.Save(ctx, &artifact.Meter{In: body, Total: artifactOf(a).Bytes, Report: w.Progress})
 		_ = body.Close()
 		if err != nil && ctx.Err() != nil && ledger.CodeOf(err) != ledger.WritePartial {
 			return nil, ledger.Errorf(ledger.RemoteUnavailable, "the download of %q was interrupted", a.Name).WithHint("Nothing was written.")
@@ -175,22 +169,4 @@ func (h *runHandle) save(ctx context.Context, b *rest.Build, a rest.Artifact, to
 	}
 	return nil, ledger.Errorf(ledger.RemoteUnavailable, "the download of %q broke off or was not a zip, twice", a.Name).
 		WithHint("Nothing was written. Try again later.")
-}
-
-type meter struct {
-	in          io.Reader
-	done, total int64
-	report      func(done, total int64)
-}
-
-func (m *meter) Read(p []byte) (int, error) {
-	n, err := m.in.Read(p)
-	if m.done += int64(n); m.report != nil && n > 0 {
-		// The service gives the size of the contents, which their zip can pass.
-		if m.done > m.total {
-			m.total = 0
-		}
-		m.report(m.done, m.total)
-	}
-	return n, err
 }

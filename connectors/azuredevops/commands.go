@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/planledger/planledger/connectors"
-	"github.com/planledger/planledger/connectors/azuredevops/internal/artifact"
+	"github.com/planledger/planledger/connectors/internal/artifact"
 )
 
 type (

@@ -41,7 +41,7 @@ func forgottenRetry(t *trial) {
 	t.must("reading the plan", err)
 	retry := &ledger.Attempt{
 		Plan: brief.Plan, Marker: ledger.Marker{PlanID: ledger.NewID(time.Now())}, Planned: brief.Planned,
-		Scope: t.host.Scope(brief.Plan.Site, brief.Fields),
+		Scope: t.host.Scope(brief.Plan.Site, brief.Fields), Content: t.contentOf(brief.Plan),
 	}
 	retry.Seen, err = t.connector.Check(t.ctx, retry)
 	t.must("checking the retry", err)

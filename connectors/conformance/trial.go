@@ -66,7 +66,7 @@ func (t *trial) newApplier(d ledger.Driver) *applier.Applier {
 }
 
 func (t *trial) tryPlan(d ledger.Driver, in ledger.Intent, terms ledger.Terms) (planner.Result, error) {
-	p := planner.Planner{Ledger: t.host.Client, Drivers: ledger.Drivers{d}}
+	p := planner.Planner{Ledger: t.host.Client, Drivers: ledger.Drivers{d}, Open: OpenFile}
 	result, err := p.Plan(t.ctx, in, terms)
 	return result, t.scanError(err)
 }

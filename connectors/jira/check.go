@@ -39,7 +39,7 @@ func (c *Connector) Check(ctx context.Context, a *ledger.Attempt) (ledger.Observ
 		if s.memo.Before, err = s.write.before(ctx, s); err != nil {
 			return seen, err
 		}
-		seen.Before, seen.Watched, seen.Version = s.respelled(s.memo.Before), s.watched(), versionOf(s.issue).String()
+		seen.Before, seen.Watched, seen.Version = s.respelled(s.memo.Before), s.watched(), versionOf(s.issue).String()+s.versionEnd
 		if seen.History, seen.Whole, err = s.sincePlanning(ctx); err != nil {
 			return seen, err
 		}

@@ -35,18 +35,9 @@ func (o ownComment) read(ctx context.Context, s *scene) (*rest.Comment, error) {
 
 // resolveOwn makes sure that this ledger wrote the comment, and notes what it holds, if it is still there.
 func (o ownComment) resolveOwn(ctx context.Context, s *scene) (*rest.Comment, error) {
-	var written []*ledger.Record
-	if s.scope.Written != nil && !ledger.IsRef(s.Key) {
-		var err error
-		if written, err = s.scope.Written(ctx, string(s.issue.ID)); err != nil {
-			return nil, err
-		}
-	}
-	var ids []string
-	for _, r := range written {
-		if r.Operation == "comment.add" && r.Receipt != nil && r.Receipt.RemoteID != "" {
-			ids = append(ids, r.Receipt.RemoteID)
-		}
+	ids, err := s.added(ctx, "comment.add")
+	if err != nil {
+		return nil, err
 	}
 	if !slices.Contains(ids, string(o.ID)) {
 		return nil, ledger.Problems{{
@@ -67,6 +58,20 @@ func (o ownComment) resolveOwn(ctx context.Context, s *scene) (*rest.Comment, er
 	s.note(projectType, "", meaning{Name: kind})
 	s.note("audience", "", meaning{Name: string(ledger.MustJSON(a))})
 	return comment, err
+}
+
+// added lists the ids of what this ledger's plans of one operation have added to the issue.
+func (s *scene) added(ctx context.Context, operation string) (ids []string, err error) {
+	if s.scope.Written == nil || ledger.IsRef(s.Key) {
+		return nil, nil
+	}
+	written, err := s.scope.Written(ctx, string(s.issue.ID))
+	for _, r := range written {
+		if r.Operation == operation && r.Receipt != nil && r.Receipt.RemoteID != "" {
+			ids = append(ids, r.Receipt.RemoteID)
+		}
+	}
+	return ids, err
 }
 
 // survivingComments gives those of the ids that the issue still has. It asks Jira, since anyone may have deleted one.

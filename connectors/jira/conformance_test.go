@@ -25,6 +25,8 @@ var conformant = []struct{ name, first, write, other string }{
 	{"link a page", "", `link.add ENG-1 {"url":"https://example.com/a","title":"A"}`, `{"url":"https://example.com/b"}`},
 	{"unlink", "", `link.remove ENG-4 {"relation":"blocks","issue":"ENG-6"}`, ""},
 	{"unlink a page", `link.add ENG-1 {"url":"https://example.com/a"}`, `link.remove ENG-1 {"url":"https://example.com/a"}`, ""},
+	{"attach", "", `attachment.add ENG-1 {"file":"server.log"}`, `{"file":"other.log"}`},
+	{"detach", `attachment.add ENG-1 {"file":"server.log"}`, `attachment.delete ENG-1 {"id":$ID}`, ""},
 	{"log", "", `worklog.add ENG-1 {"timeSpent":"90m","text":"Profiling"}`, `{"timeSpent":"1d"}`},
 	{"sprint", "", `sprint.move ENG-1 {"sprint":"active"}`, `{"sprint":13}`},
 }

@@ -116,6 +116,9 @@ func (c *Connector) Send(ctx context.Context, a *ledger.Attempt) (ledger.JSON, e
 	if err != nil {
 		return nil, transport.Unwritten(err)
 	}
+	if upload, ok := s.write.(*addAttachment); ok {
+		return upload.send(ctx, s)
+	}
 	reply, err := c.client.Write(ctx, s.Request, issueOf(a), a.Deadline)
 	if err == nil && s.Facts.Creates && createdBy(reply) == nil {
 		return nil, ledger.Errorf(ledger.RemoteUnavailable, "Jira's reply does not name the new issue").WithHint("Run `planledger reconcile`.")

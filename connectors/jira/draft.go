@@ -21,6 +21,8 @@ type notes struct {
 	// worklog, and whether to assign without editing.
 	Started string `json:"started,omitempty"`
 	Direct  bool   `json:"direct,omitempty"`
+	// NameTaken is true if the issue had an attachment with the name of the one that is planned.
+	NameTaken bool `json:"nameTaken,omitempty"`
 	// Thread is the [threadStamp] of the issue that a comment is planned for.
 	Thread string `json:"thread,omitempty"`
 	// Entry is the issue's newest changelog entry, where the write may follow another step on that issue.

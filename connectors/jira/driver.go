@@ -25,6 +25,8 @@ func Driver() ledger.Driver {
 			searchCommand(),
 			contextCommand(),
 			fullCommand(),
+			attachmentsCommand(),
+			downloadCommand(),
 			fieldsCommand(),
 			transitionsCommand(),
 		},

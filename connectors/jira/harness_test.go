@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/planledger/planledger/connectors/conformance"
 	"github.com/planledger/planledger/connectors/fault"
 	"github.com/planledger/planledger/connectors/jira"
 	"github.com/planledger/planledger/connectors/jira/simulator"
@@ -120,7 +121,7 @@ func (b *bench) signIn(edit func(*jira.Config)) {
 	cfg := configFor(b.sim)
 	edit(&cfg)
 	b.jira = connect(b.T, cfg)
-	b.planner = planner.Planner{Ledger: b.host.Client, Drivers: ledger.Drivers{driverOf(b.jira)}}
+	b.planner = planner.Planner{Ledger: b.host.Client, Drivers: ledger.Drivers{driverOf(b.jira)}, Open: conformance.OpenFile}
 	b.applyAs(cfg)
 }
 

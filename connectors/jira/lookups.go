@@ -23,6 +23,7 @@ type lookups struct {
 	issueTypes  shared[string, []rest.Named]
 	screens     shared[[2]string, rest.Screen]
 	firstMoves  shared[[2]string, []rest.Transition]
+	attachments shared[struct{}, rest.AttachmentSettings]
 	linkTypes   shared[struct{}, []rest.LinkType]
 	sprints     shared[string, []rest.Sprint]
 	workingTime shared[struct{}, rest.WorkingTime]

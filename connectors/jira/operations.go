@@ -23,6 +23,8 @@ var operations = sync.OnceValue(func() []operation {
 		declare[updateDescription]("description.update", "Append to the description, or replace it or one section", 3),
 		declare[addLink]("link.add", "Link to an issue or a web page", 4),
 		declare[removeLink]("link.remove", "Remove a link to an issue or a web page", 4),
+		declare[addAttachment](addAttachmentName, "Attach a file", 2),
+		declare[deleteAttachment]("attachment.delete", "Delete an attachment that this ledger added", 3),
 		declare[addWorklog]("worklog.add", "Log time", 3),
 		declare[moveToSprint]("sprint.move", "Move an issue to a sprint or the backlog", 3),
 	}

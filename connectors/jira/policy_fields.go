@@ -33,6 +33,8 @@ func PolicyFields(operation string) (fields []string, custom bool) {
 		return []string{descriptionField}, false
 	case "link.add", "link.remove":
 		return []string{linkField}, false
+	case addAttachmentName, "attachment.delete":
+		return []string{attachmentField}, false
 	case "worklog.add":
 		return []string{"worklog"}, false
 	case "sprint.move":

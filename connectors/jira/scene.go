@@ -39,6 +39,8 @@ type scene struct {
 	idle string
 	// subject names the link that the write adds or removes.
 	subject string
+	// versionEnd is what the write adds to the version that a check gives.
+	versionEnd string
 	// recorded is set while a check resolves again, and holds what planning noted.
 	recorded *notes
 

@@ -70,6 +70,9 @@ type Request struct {
 	URL    string
 	Header http.Header
 	Body   []byte
+	// Upload is a write's body of UploadBytes, in place of Body. The time-out then bounds each silence, and not the whole.
+	Upload      io.Reader
+	UploadBytes int64
 	// Key names the target of a write, for sites that limit writes to each.
 	Key string
 	// MaxBytes bounds the reply's body. The default is 32 MiB.

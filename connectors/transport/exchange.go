@@ -66,6 +66,8 @@ func (x *exchange) send(ctx context.Context) (*http.Response, error) {
 	req := http.Request{Method: x.method(), URL: x.to.url, Header: overlay(header, x.req.Header)}
 	if body := x.req.Body; len(body) > 0 {
 		req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	} else if x.req.Upload != nil {
+		req.Body, req.ContentLength = io.NopCloser(uploadBody{x}), x.req.UploadBytes
 	}
 	resp, err := c.roundTrip(req.WithContext(ctx))
 	if err != nil {
@@ -79,6 +81,14 @@ func (x *exchange) send(ctx context.Context) (*http.Response, error) {
 	x.retryAfter = s.pause
 	c.limiter.learn(x.req.Key, s, x.admitted, now)
 	return resp, nil
+}
+
+// uploadBody starts the time-out afresh whenever the connection has taken more.
+type uploadBody struct{ x *exchange }
+
+func (u uploadBody) Read(p []byte) (int, error) {
+	u.x.timer.Reset(u.x.client.timeout)
+	return u.x.req.Upload.Read(p)
 }
 
 func (x *exchange) method() string { return cmp.Or(x.req.Method, http.MethodGet) }

@@ -155,7 +155,9 @@ func (l Line) Details() []string {
 		add("owner", m.Owner)
 		add("email", m.Email)
 	}
-	if d := l.Download; d != nil {
+	if d := l.Download; d != nil && d.Issue != "" {
+		add("attachment", fmt.Sprintf("%s of %s, %d bytes, saved to %s", d.Artifact, d.Issue, d.Bytes, d.Path))
+	} else if d != nil {
 		add("artifact", fmt.Sprintf("%s of build %d in %s, %d bytes, saved to %s", d.Artifact, d.BuildID, d.Project, d.Bytes, d.Path))
 	}
 	add("new signer", l.Signer)

@@ -27,10 +27,16 @@ func (t Task) download(ctx context.Context, a *App) (any, error) {
 	if err != nil || !to.Confirmed {
 		return answer, err
 	}
-	saved := answer.(connectors.Downloaded).Record()
-	if err := a.Connection.do(context.WithoutCancel(ctx), ledger.Command{Download: saved}); err != nil {
-		return nil, ledger.Errorf(ledger.WritePartial, "%s was saved, but the ledger may not have recorded that: %s", saved.Path, ledger.AsError(err).Message).
-			WithHint("The files are whole. To have the download on record, repeat it with --overwrite.")
+	records := []*ledger.Download{answer.(connectors.Downloaded).Record()}
+	if several, ok := answer.(connectors.DownloadedSeveral); ok {
+		records = several.Records()
+	}
+	for _, saved := range records {
+		if err := a.Connection.do(context.WithoutCancel(ctx), ledger.Command{Download: saved}); err != nil {
+			const message = "%s was saved, but the ledger may not have recorded that: %s"
+			return nil, ledger.Errorf(ledger.WritePartial, message, saved.Path, ledger.AsError(err).Message).
+				WithHint("The files are whole. To have the download on record, repeat it with --overwrite.")
+		}
 	}
 	return answer, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/planledger/planledger/commands/internal/app"
 	"github.com/planledger/planledger/commands/internal/userfile"
+	"github.com/planledger/planledger/connectors"
 	"github.com/planledger/planledger/internal/secret"
 	"github.com/planledger/planledger/internal/terminal"
 	"github.com/planledger/planledger/ledger"
@@ -149,8 +150,15 @@ func (s *server) reply(answer any) (*sdk.CallToolResult, error) {
 	if ledger.NeedsSetup(result.Err()) {
 		s.stale.Store(true)
 	}
+	content := []sdk.Content{&sdk.TextContent{Text: string(data)}, &sdk.TextContent{Text: dataNotice}}
+	if pictured, ok := answer.(connectors.Pictured); ok {
+		if mediaType, image := pictured.Image(); image != nil {
+			// Some clients show a model the structured answer alone, if there is one.
+			return &sdk.CallToolResult{Content: append(content, &sdk.ImageContent{MIMEType: mediaType, Data: image})}, nil
+		}
+	}
 	return &sdk.CallToolResult{
-		Content:           []sdk.Content{&sdk.TextContent{Text: string(data)}, &sdk.TextContent{Text: dataNotice}},
+		Content:           content,
 		StructuredContent: json.RawMessage(data), IsError: result.Error != nil,
 	}, nil
 }

@@ -73,6 +73,11 @@ const (
 	// An issue holds 10,000 worklogs and 2,000 links; else any number.
 	WorklogsAndLinksCapped Assumption = "worklogs-and-links-capped"
 
+	// A second attachment of one name keeps it; else Cloud adds the file's media id to it.
+	AttachmentNamesKept Assumption = "attachment-names-kept"
+	// Cloud deletes an attachment when an edit of a comment drops its image; else it keeps it.
+	LostImagesAreDeleted Assumption = "lost-images-are-deleted"
+
 	// Storing ADF reorders marks, drops link titles and empty members, and refreshes mentions; else it only adds ids
 	// and merges text.
 	ADFRewritten Assumption = "adf-rewritten"

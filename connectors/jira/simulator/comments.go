@@ -88,6 +88,7 @@ func (s *Site) storeComment(is *issue, comment Comment) Comment {
 }
 
 func (s *Site) reviseComment(is *issue, by *User, comment *Comment, body string) {
+	s.removeLostImages(is, by, comment.Body, body)
 	comment.Body, comment.UpdateAuthor = body, by.Name
 	comment.Updated = s.revise(is, s.assumes(SideWritesMoveUpdated))
 }

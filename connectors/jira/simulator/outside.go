@@ -144,16 +144,6 @@ func (s *Site) Link(from, linkTypeName, to string) int {
 	return l.id
 }
 
-// Attach lists a file on an issue. The site keeps no content.
-func (s *Site) Attach(idOrKey, name string, size int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	is, id := s.mustIssue(idOrKey), s.nextID()
-	s.commit(is, change{by: s.colleague(), items: []ChangeItem{{Field: "Attachment", FieldID: "attachment", To: itoa(id), ToString: name}}})
-	is.attachments = append(is.attachments, Attachment{ID: id, Name: name, Size: size, Created: is.updated})
-	s.recordOutside(is, IssueEdit, "attachment="+name)
-}
-
 // MoveToProject gives an issue a key in another project, and returns it. The id and the old key still find the issue.
 // A status or type that the project lacks becomes its first, and components and versions are lost.
 func (s *Site) MoveToProject(idOrKey, projectKey string) string {

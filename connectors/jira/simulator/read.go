@@ -186,11 +186,3 @@ func (c *call) briefIssueJSON(is *issue) object {
 	out["fields"] = fields
 	return out
 }
-
-func (c *call) attachmentJSON(a Attachment) object {
-	return object{
-		"self": c.api + "/attachment/" + itoa(a.ID), "id": itoa(a.ID), "filename": a.Name, "size": a.Size,
-		"author": c.userJSON(c.colleague()), "created": timestamp(a.Created), "mimeType": "application/octet-stream",
-		"content": c.api + "/attachment/content/" + itoa(a.ID),
-	}
-}

@@ -60,6 +60,16 @@ func routesOf(deployment Deployment) []route {
 	api("GET comment/*/properties", members, (*call).getCommentProperties)
 	api("GET comment/*/properties/*", members, (*call).getCommentProperties)
 
+	api("POST issue/K/attachments", anyone, (*call).addAttachments)
+	api("GET attachment/meta", members, (*call).getAttachmentSettings)
+	api("GET attachment/*", anyone, (*call).getAttachment)
+	api("DELETE attachment/*", anyone, (*call).deleteAttachment)
+	if deployment == Cloud {
+		api("GET attachment/content/*", anyone, (*call).getAttachmentContent)
+	} else {
+		under("")("GET secure/attachment/*/*", anyone, (*call).getAttachmentContent)
+	}
+
 	api("GET issue/K/properties", anyone, (*call).getIssueProperties)
 	api("GET issue/K/properties/*", anyone, (*call).getIssueProperties)
 	api("PUT issue/K/properties/*", anyone, withBody((*call).setIssueProperty))

@@ -54,6 +54,10 @@ func (s *Site) serve(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(answer.status)
 		return
 	}
+	if content, is := answer.body.(file); is {
+		content.send(w)
+		return
+	}
 	body, err := json.Append(make([]byte, 0, 4096), answer.body, json.TrustRawMessage|json.SortMapKeys)
 	if err != nil {
 		panic(err)
@@ -64,8 +68,8 @@ func (s *Site) serve(w http.ResponseWriter, r *http.Request) {
 }
 
 func (c *call) dispatch() (reply, error) {
-	c.body, _ = io.ReadAll(io.LimitReader(c.request.Body, maxRequest+1))
-	if len(c.body) > maxRequest {
+	c.body, _ = io.ReadAll(c.request.Body)
+	if len(c.body) > maxRequest && !isUpload(c.request) {
 		return reply{}, refuse(http.StatusRequestEntityTooLarge, "The request is too large.")
 	}
 	rt, err := c.findRoute()
@@ -86,7 +90,7 @@ func (c *call) dispatch() (reply, error) {
 	if err := c.signIn(rt, write); err != nil {
 		return reply{}, err
 	}
-	if len(c.body) > 0 && !strings.HasPrefix(c.request.Header.Get("Content-Type"), "application/json") {
+	if len(c.body) > 0 && !isUpload(c.request) && !strings.HasPrefix(c.request.Header.Get("Content-Type"), "application/json") {
 		return reply{}, refuse(http.StatusUnsupportedMediaType, "The request must be JSON.")
 	}
 	if rt.onIssue {

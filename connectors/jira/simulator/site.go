@@ -50,6 +50,7 @@ type Options struct {
 	WriteTimeout    time.Duration    // 503, and nothing stored, for a write that has waited so long since it arrived
 	IssueWriteLimit bool             // 429 past 20 writes to one issue in 2 s, or 100 in 30 s
 	TextLimit       int              // the longest description or comment; 32,767 by default
+	UploadLimit     int              // the largest attachment, in bytes; by default 1 GB on Cloud, and 10 MB on Data Center
 	NoRecord        bool             // keep no record of writes, so that long benchmarks stay small
 	Now             func() time.Time // the site's clock; time.Now by default
 }

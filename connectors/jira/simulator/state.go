@@ -38,14 +38,6 @@ type Link struct {
 	Other    string // a key
 }
 
-// Attachment is a file's listing.
-type Attachment struct {
-	ID      int
-	Name    string
-	Size    int
-	Created time.Time
-}
-
 // Issue returns the issue with that id, key or former key. If there is none, the result's ID is zero.
 func (s *Site) Issue(idOrKey string) Issue {
 	s.mu.RLock()

@@ -1,5 +1,5 @@
-// Package artifact saves a zip, or its files, below one folder: whole or not at
-// all, and over nothing unless asked. It knows no remote.
+// Package artifact saves a zip, its files, or plain files below one folder: whole or
+// not at all, and over nothing unless asked. It knows no remote.
 package artifact
 
 import (
@@ -28,6 +28,8 @@ type Options struct {
 	Name      string
 	Extract   bool
 	Overwrite bool
+	// Plain is for [SaveFiles]: the path is Output/Name.
+	Plain bool
 }
 
 // Destination is a place that has been checked, and not yet written.
@@ -69,7 +71,7 @@ func Open(o Options) (*Destination, error) {
 		return nil, badOutput("%v", err)
 	}
 	d := &Destination{Path: filepath.Join(output, o.Name), root: root, options: o}
-	if !o.Extract {
+	if !o.Extract && !o.Plain {
 		d.Path += ".zip"
 	}
 	_, err = root.Lstat(d.Path)
@@ -104,30 +106,38 @@ func (d *Destination) Blocked() error {
 // Save reads body to its end. All is built in a scratch folder and moved into
 // place last, so after an error the destination is as it was.
 func (d *Destination) Save(ctx context.Context, body io.Reader) (Saved, error) {
-	scratch := filepath.Join(d.nearestFolder(), ".planledger-"+rand.Text())
-	if err := d.root.Mkdir(scratch, 0o700); err != nil {
-		return Saved{}, badOutput("%v", err)
+	move, err := d.newMover()
+	if err != nil {
+		return Saved{}, err
 	}
-	move := mover{root: d.root, overwrite: d.options.Overwrite, attic: scratch}
 	defer move.clearAttic()
 
-	built := filepath.Join(scratch, "zip")
+	built := filepath.Join(move.attic, "zip")
 	file, err := d.root.Create(built)
 	if err != nil {
 		return Saved{}, diskError(err)
 	}
 	saved, archive, err := receive(file, body)
 	if err == nil && d.options.Extract {
-		built = filepath.Join(scratch, "files")
+		built = filepath.Join(move.attic, "files")
 		err = d.extract(ctx, archive, saved.Bytes, built)
 	}
 	if closeErr := file.Close(); err == nil {
 		err = closeErr
 	}
 	if err == nil {
-		err = move.all(built, d.Path)
+		err = move.all(placing{built, d.Path})
 	}
 	return saved, diskError(err)
+}
+
+// newMover makes the scratch folder, which is also the mover's attic.
+func (d *Destination) newMover() (*mover, error) {
+	scratch := filepath.Join(d.nearestFolder(), ".planledger-"+rand.Text())
+	if err := d.root.Mkdir(scratch, 0o700); err != nil {
+		return nil, badOutput("%v", err)
+	}
+	return &mover{root: d.root, overwrite: d.options.Overwrite, attic: scratch}, nil
 }
 
 // nearestFolder is on the destination's file system, and need not be made.
@@ -182,6 +192,6 @@ func diskError(err error) error {
 	if _, known := errors.AsType[*ledger.Error](err); err == nil || known || errors.Is(err, ErrIncomplete) {
 		return err
 	}
-	return ledger.Errorf(ledger.WriteRejected, "the artifact could not be saved: %v", err).
+	return ledger.Errorf(ledger.WriteRejected, "the download could not be saved: %v", err).
 		WithHint("Check the disk's free space and the folder's permissions.")
 }

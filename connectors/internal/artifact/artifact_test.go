@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/planledger/planledger/connectors/azuredevops/internal/artifact"
+	"github.com/planledger/planledger/connectors/internal/artifact"
 	"github.com/planledger/planledger/ledger"
 )
 

@@ -22,10 +22,16 @@ type mover struct {
 	stranded bool
 }
 
-func (m *mover) all(from, to string) error {
+// placing is a finished file or folder, and where it goes.
+type placing struct{ from, to string }
+
+// all takes placings that go to one folder.
+func (m *mover) all(placings ...placing) error {
+	to := placings[0].to
 	err := m.makeFolder(filepath.Dir(to))
-	if err == nil {
-		err = m.merge(from, to)
+	for i := 0; err == nil && i < len(placings); i++ {
+		to = placings[i].to
+		err = m.merge(placings[i].from, to)
 	}
 	if err == nil {
 		return nil
