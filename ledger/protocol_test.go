@@ -57,7 +57,7 @@ func TestAnOlderProgramReplacesOnlyAPolicyThatItCanShow(t *testing.T) {
 // A key that is added must be refused to older programs, in Policy.unknownKey, and then listed here.
 func TestEveryPolicyKeyHasAProtocol(t *testing.T) {
 	for kind, want := range map[reflect.Type]string{
-		reflect.TypeFor[ledger.Policy]():  "Fields RequireReason Elicitation Watch Automation Claim Settle Rules Caps Secrets",
+		reflect.TypeFor[ledger.Policy]():  "Fields RequireReason Elicitation Watch Automation Claim Settle Rules Caps Secrets Files",
 		reflect.TypeFor[ledger.Rule]():    "Name Site Project Operation Field Status Actor StepsOver Effect Approvers",
 		reflect.TypeFor[ledger.Cap]():     "Actor Writes Per",
 		reflect.TypeFor[ledger.Secrets](): "Patterns Allow",
