@@ -148,6 +148,9 @@ func (c *Connector) Undo(plan *ledger.Plan, receipt *ledger.Receipt) (ledger.Rev
 // undo takes back only the named fields of an edit, if any are named.
 func (c *Connector) undo(plan *ledger.Plan, receipt *ledger.Receipt, only []string) (ledger.Reversal, error) {
 	d, err := c.draft(plan.Basis)
+	if err == nil {
+		err = c.bindText(d, recordedKeys(receipt))
+	}
 	if err != nil {
 		return ledger.Reversal{}, err
 	}

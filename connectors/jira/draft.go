@@ -23,6 +23,8 @@ type notes struct {
 	Direct  bool   `json:"direct,omitempty"`
 	// NameTaken is true if the issue had an attachment with the name of the one that is planned.
 	NameTaken bool `json:"nameTaken,omitempty"`
+	// Steps has the "@name" of each step whose issue the input's text names as @{name}.
+	Steps []string `json:"steps,omitempty"`
 	// Thread is the [threadStamp] of the issue that a comment is planned for.
 	Thread string `json:"thread,omitempty"`
 	// Entry is the issue's newest changelog entry, where the write may follow another step on that issue.
@@ -104,6 +106,7 @@ func (d *draft) derive(allowed []string) error {
 			d.notAllowed(s.name, allowed)
 		}
 	}
+	d.warnOfStepNames()
 	d.Facts.Projects = slices.Compact(slices.Sorted(slices.Values(d.notes.Projects)))
 	if d.Facts.Identity == "" {
 		d.Facts.Identity = identity(d.Request)

@@ -66,6 +66,14 @@ func (s *scene) resolveEstimate(ctx context.Context, name, typed string) error {
 	return nil
 }
 
+// checkEstimates refuses one estimate alone for an issue that does not exist yet, whose other one cannot be read.
+func (s *scene) checkEstimates(changes []change) {
+	given := slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return c.name != originalField && c.name != remainingField })
+	if len(given) == 1 && ledger.IsRef(s.Key) {
+		s.refuse(given[0].name, "could reset the other estimate of %s; give both, or give it in the step that creates the issue", s.Key)
+	}
+}
+
 func (d *draft) estimate(name, typed string) ledger.JSON {
 	if countsDays(typed) {
 		typed = d.meaning(name, typed).Name

@@ -51,6 +51,7 @@ func fieldNeeds(changes []change) needs {
 
 // resolveFields notes what the names of the fields, and of their values, mean on a form.
 func (s *scene) resolveFields(ctx context.Context, changes []change, f form) error {
+	s.checkEstimates(changes)
 	for _, c := range changes {
 		field, ok, err := s.resolveField(ctx, c, f)
 		if err != nil {

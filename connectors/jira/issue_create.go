@@ -22,10 +22,12 @@ const (
 
 type createIssue struct {
 	Project     string                 `json:"project,omitempty" doc:"The project's key; by default the parent's, or the only bound one"`
-	IssueType   string                 `json:"issueType" doc:"Such as Task, Bug, Story or Epic"`
-	Summary     string                 `json:"summary" doc:"One line"`
+	IssueType   string                 `json:"issueType,omitempty" doc:"Such as Task or Bug; required without from"`
+	Summary     string                 `json:"summary,omitempty" doc:"One line; required without from"`
 	Description input.Text             `json:"description,omitzero" doc:"Markdown"`
 	Assignee    input.Optional[string] `json:"assignee,omitzero" doc:"An exact name, an email, an account id, me, or null"`
+	From        string                 `json:"from,omitempty" doc:"An issue to copy; other keys override its values"`
+	Children    bool                   `json:"children,omitempty" doc:"Copy its children too"`
 	commonFields
 }
 
@@ -39,8 +41,9 @@ func (c *createIssue) tidy(p *parser) {
 	p.richText(descriptionField, &c.Description)
 	p.person(&c.Assignee)
 	c.commonFields.tidy(p)
+	c.tidyCopy(p)
 	for _, ch := range c.commonFields.changes() {
-		if len(ch.Remove) > 0 {
+		if len(ch.Remove) > 0 && c.From == "" {
 			p.refuse(ch.name, "has nothing to remove on a new issue")
 		}
 	}
@@ -84,37 +87,23 @@ func (c *createIssue) project(s *scene) string {
 func (c *createIssue) resolve(ctx context.Context, s *scene) error {
 	project := c.project(s)
 	if project == "" {
-		s.matched(&ledger.Problem{Code: ledger.InputInvalid, Field: projectField, Message: "is required, since several are bound", Choices: s.connector.projects})
+		s.needsProject()
 		return nil
 	}
 	if err := s.connector.inScope(project); err != nil {
 		return err
 	}
 	s.notes.Projects = []string{project}
-	types, err := s.lookups.issueTypes.get(project, func() ([]rest.Named, error) { return s.client.IssueTypes(ctx, project) })
-	if code := ledger.CodeOf(err); code == ledger.NotFound || code == ledger.InputInvalid || err == nil && len(types) == 0 {
-		return ledger.Errorf(ledger.NotFound, "project %s does not exist, or this account may not create issues in it", project).
-			WithHint("Check the project's key, and the account's permissions.")
-	} else if err != nil {
+	issueType, f, ok, err := s.createForm(ctx, project, c.IssueType)
+	if err != nil || !ok {
 		return err
-	}
-	issueType, problem := input.Match(issueTypeField, c.IssueType, types, func(t rest.Named) []string { return []string{t.Name, string(t.ID)} })
-	if !s.matched(problem) {
-		return nil
 	}
 	s.note(issueTypeField, c.IssueType, meaning{Name: issueType.Name, ID: string(issueType.ID)})
-	screen, err := s.lookups.screens.get([2]string{project, string(issueType.ID)}, func() (rest.Screen, error) {
-		return s.client.CreateScreen(ctx, project, string(issueType.ID))
-	})
-	if err != nil {
-		return err
-	}
+	screen, changes := f.Screen, c.changes()
 	// A project also answers to the keys that it used to have, and policy must see the real one.
 	if named := screen[projectField].AllowedValues; len(named) == 1 && named[0].Key != "" && named[0].Key != project {
 		s.refuse(projectField, "%s is now called %s", project, named[0].Key)
 	}
-	changes := c.changes()
-	f := form{Screen: screen, title: "the create screen of a " + issueType.Name + " in " + project, subtask: issueType.Subtask}
 	// Only resolving tells which field meets a requirement: "parent" is the Epic Link on Data Center.
 	if err := s.resolveFields(ctx, changes, f); err != nil {
 		return err
@@ -132,6 +121,31 @@ func (c *createIssue) resolve(ctx context.Context, s *scene) error {
 	return nil
 }
 
+func (s *scene) needsProject() {
+	s.matched(&ledger.Problem{Code: ledger.InputInvalid, Field: projectField, Message: "is required, since several are bound", Choices: s.connector.projects})
+}
+
+// createForm finds an issue type in a project, and reads its create screen.
+func (s *scene) createForm(ctx context.Context, project, typed string) (issueType rest.Named, f form, ok bool, err error) {
+	types, err := s.lookups.issueTypes.get(project, func() ([]rest.Named, error) { return s.client.IssueTypes(ctx, project) })
+	if code := ledger.CodeOf(err); code == ledger.NotFound || code == ledger.InputInvalid || err == nil && len(types) == 0 {
+		err = ledger.Errorf(ledger.NotFound, "project %s does not exist, or this account may not create issues in it", project).
+			WithHint("Check the project's key, and the account's permissions.")
+	}
+	if err != nil {
+		return issueType, f, false, err
+	}
+	issueType, problem := input.Match(issueTypeField, typed, types, func(t rest.Named) []string { return []string{t.Name, string(t.ID)} })
+	if !s.matched(problem) {
+		return issueType, f, false, nil
+	}
+	f = form{title: "the create screen of a " + issueType.Name + " in " + project, subtask: issueType.Subtask}
+	f.Screen, err = s.lookups.screens.get([2]string{project, string(issueType.ID)}, func() (rest.Screen, error) {
+		return s.client.CreateScreen(ctx, project, string(issueType.ID))
+	})
+	return issueType, f, err == nil, err
+}
+
 // foresee describes the issue that a create will make, for the steps that name it.
 func (s *scene) foresee(issue *rest.Issue) {
 	issue.Fields, issue.EditMeta = s.foreseen.Fields, s.foreseen.EditMeta
@@ -141,6 +155,9 @@ func (s *scene) foresee(issue *rest.Issue) {
 func (c *createIssue) before(context.Context, *scene) (ledger.Values, error) { return nil, nil }
 
 func (c *createIssue) derive(d *draft) {
+	if c.expands() {
+		d.Add(ledger.PlanTampered, "from", "a copy is planned as creates that hold its values")
+	}
 	if c.Project != "" && c.Project != d.project() {
 		d.Add(ledger.PlanTampered, projectField, "the plan's project is not that of its input")
 	}

@@ -38,6 +38,7 @@ func (c *Connector) Resolve(ctx context.Context, q ledger.Inquiry) ([]ledger.Res
 			others = append(others, s)
 		}
 	}
+	noteStepNames(steps, creates, q.Bound)
 	issues, err := c.readIssues(ctx, steps, q.Bound)
 	if err != nil {
 		return nil, err

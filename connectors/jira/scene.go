@@ -127,6 +127,9 @@ func (c *Connector) attempt(a *ledger.Attempt) (*scene, error) {
 				WithHint("Apply the change set, or the step that creates it.")
 		}
 	}
+	if err := c.bindText(d, func(ref string) string { return a.Bound[ref].Key }); err != nil {
+		return nil, err
+	}
 	return &scene{draft: d, connector: c, lookups: c.recentLookups(), scope: a.Scope, attempt: a, reads: new(reads)}, nil
 }
 
@@ -191,6 +194,7 @@ func (s *scene) recallBefore(ctx context.Context) error {
 // refs lists each "@name" that the intent uses.
 func (d *draft) refs() []string {
 	names := []string{d.Key, d.write.needs().other}
+	names = append(names, d.notes.Steps...)
 	return slices.Compact(slices.DeleteFunc(names, func(name string) bool { return !ledger.IsRef(name) }))
 }
 
@@ -198,6 +202,7 @@ func (d *draft) refs() []string {
 func (s *scene) receipt() ledger.Receipt {
 	r := ledger.Receipt{Before: s.Before, After: maps.Clone(s.Preview.After), Effects: ledger.Values{}, Found: ledger.Values{}}
 	maps.Copy(r.Effects, s.memo.Effects)
+	s.recordKeys(&r)
 	for _, set := range s.settings {
 		label := set.label()
 		r.Effects[label] = set.shown

@@ -45,7 +45,7 @@ var specRoutes = sync.OnceValues(func() (routes []routers.Route, err error) {
 
 var (
 	jiraOffset   = regexp.MustCompile(`("started":"[^"]+\+\d\d)(\d\d)"`)
-	clearedField = regexp.MustCompile(`("(accountId|assignee|description|environment|duedate|customfield_\d+)"):null`)
+	clearedField = regexp.MustCompile(`("(accountId|assignee|description|environment|security|duedate|customfield_\d+)"):null`)
 	// checked holds the requests that some test has already had checked.
 	checked sync.Map
 )

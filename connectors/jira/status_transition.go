@@ -20,6 +20,8 @@ type transition struct {
 	Status     string                 `json:"status" doc:"The status to move to"`
 	Transition input.ID               `json:"transition,omitempty" doc:"A transition's name or id, where several lead there"`
 	Fields     map[string]ledger.JSON `json:"fields,omitempty" doc:"Fields of the transition's screen, such as resolution"`
+	Comment    string                 `json:"comment,omitempty" doc:"Markdown"`
+	Internal   *bool                  `json:"internal,omitempty" doc:"As for comment.add"`
 }
 
 // screenFields are the system fields that a transition may set.
@@ -27,7 +29,9 @@ func screenFields() []string {
 	return append(editedFields(), "resolution", assigneeField, descriptionField)
 }
 
-func (t *transition) changes() []change { return looseChanges(t.Fields, screenFields()) }
+func (t *transition) changes() []change {
+	return slices.DeleteFunc(looseChanges(t.Fields, screenFields()), func(c change) bool { return c.name == commentField })
+}
 
 func (t *transition) tidy(p *parser) {
 	p.name(ledger.StatusField, &t.Status)
@@ -43,6 +47,7 @@ func (t *transition) tidy(p *parser) {
 	}
 	p.loose(t.Fields)
 	p.values(t.changes())
+	t.tidyComment(p)
 }
 
 func (t *transition) needs() needs {
@@ -51,10 +56,17 @@ func (t *transition) needs() needs {
 	return n
 }
 
-func (t *transition) resolve(ctx context.Context, s *scene) error {
+// alreadyThere notes, and reports, that the move would change nothing.
+func (t *transition) alreadyThere(s *scene) bool {
 	now := s.issue.Fields.Status
-	if strings.EqualFold(t.Status, now.Name) && t.Transition == "" && len(t.Fields) == 0 && !s.checking() && !ledger.IsRef(s.Key) {
+	if strings.EqualFold(t.Status, now.Name) && t.Transition == "" && len(t.changes()) == 0 && !s.checking() && !ledger.IsRef(s.Key) {
 		s.idle = s.issue.Key + " is already in " + now.Name
+	}
+	return s.idle != ""
+}
+
+func (t *transition) resolve(ctx context.Context, s *scene) error {
+	if t.alreadyThere(s) {
 		return nil
 	}
 	offered := s.issue.Transitions
@@ -73,16 +85,26 @@ func (t *transition) resolve(ctx context.Context, s *scene) error {
 	if s.checking() && len(t.Fields) == 0 {
 		return nil
 	}
-	if screenless := chosen.HasScreen != nil && !*chosen.HasScreen; chosen.Fields == nil && !screenless {
-		expanded, err := s.client.Transitions(ctx, string(s.issue.ID))
-		if err != nil {
-			return err
-		}
-		if i := slices.IndexFunc(expanded, func(other rest.Transition) bool { return other.ID == chosen.ID }); i >= 0 {
-			chosen = expanded[i]
-		}
+	chosen, err := s.withScreen(ctx, chosen)
+	if err == nil {
+		err = t.resolveComment(ctx, s, chosen)
+	}
+	if err != nil {
+		return err
 	}
 	return t.resolveScreen(ctx, s, form{Screen: chosen.Fields, title: fmt.Sprintf("the screen of the transition %q", chosen.Name)})
+}
+
+// withScreen makes sure that a transition has its screen's fields, which an issue may come without.
+func (s *scene) withScreen(ctx context.Context, chosen rest.Transition) (rest.Transition, error) {
+	if screenless := chosen.HasScreen != nil && !*chosen.HasScreen; chosen.Fields != nil || screenless {
+		return chosen, nil
+	}
+	expanded, err := s.client.Transitions(ctx, string(s.issue.ID))
+	if i := slices.IndexFunc(expanded, func(other rest.Transition) bool { return other.ID == chosen.ID }); i >= 0 {
+		chosen = expanded[i]
+	}
+	return chosen, err
 }
 
 func (t *transition) choose(s *scene, offered []rest.Transition) (rest.Transition, bool) {
@@ -122,7 +144,7 @@ func (t *transition) resolveScreen(ctx context.Context, s *scene, f form) error 
 	}
 	// A value that the issue already has meets the screen.
 	s.refuseUnfilled(slices.DeleteFunc(unfilled, func(id string) bool {
-		return !isNull(issue.Fields.Raw[id]) && string(issue.Fields.Raw[id]) != "[]"
+		return !isEmpty(issue.Fields.Raw[id]) || id == commentField && t.carried().Text != ""
 	}), f)
 	return nil
 }
@@ -153,9 +175,13 @@ func (t *transition) before(_ context.Context, s *scene) (ledger.Values, error) 
 }
 
 func (t *transition) derive(d *draft) {
+	if t.expands() {
+		d.Add(ledger.PlanTampered, commentField, "is planned among the fields, or as a step of its own")
+	}
 	d.set(t.changes()...)
 	body, way := d.body(), d.meaning(transitionName, "")
 	body.Transition, body.History = &reference{ID: way.ID}, d.markerHistory()
+	t.deriveComment(d, body)
 	d.Request = ledger.Request{Method: http.MethodPost, Path: d.issuePath("transitions"), Body: ledger.MustJSON(body)}
 
 	d.set(setTo(ledger.StatusField, t.Status))
