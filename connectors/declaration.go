@@ -21,7 +21,7 @@ func (d Driver[S, C]) Declare() ledger.Driver {
 	x := &Declaration{
 		Name: d.Name, Word: cmp.Or(d.Word, d.Name), Title: title, Heading: cmp.Or(d.Heading, title),
 		URL: d.URL, Tokens: d.Tokens, AnonymousReads: d.AnonymousReads, AddressIn: d.AddressIn,
-		Operations: d.Operations, KeyIn: d.KeyIn, PolicyFields: d.PolicyFields,
+		Operations: d.Operations, KeyIn: d.KeyIn, PolicyFields: d.PolicyFields, Unlistable: d.Unlistable,
 		Instructions: d.Instructions, Undescribed: d.Undescribed, Prompts: d.Prompts, Sandbox: d.Sandbox,
 		RefusedHint: d.SignIn.RefusedHint, TidyAddress: d.SignIn.Address, NewValues: d.newValues,
 	}
@@ -89,6 +89,7 @@ type Declaration struct {
 	Operations   []ledger.Operation
 	KeyIn        func(typed string) string
 	PolicyFields func(operation string) (fields []string, custom bool)
+	Unlistable   func(name string) string
 
 	Actions      []Action
 	WritePlan    *WritePlan

@@ -42,6 +42,8 @@ type Driver[S any, C ledger.Connector] struct {
 	// PolicyFields lists the fields that an operation can write, and says whether it can write custom ones too.
 	// Without it, a policy's rule may name any field.
 	PolicyFields func(operation string) (fields []string, custom bool)
+	// Unlistable, if set, says why a policy's fields cannot have a name. It gives "" for one that they can.
+	Unlistable func(name string) string
 	// ProjectKeys, if set, says that projects go by keys without spaces, and lists those that a site may write.
 	ProjectKeys func(S) []string
 

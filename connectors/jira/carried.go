@@ -195,6 +195,7 @@ func (s *scene) supplyText() error {
 	if ledger.Unmarshal(s.attempt.Seen.Memo, &s.memo) != nil || !s.isCarried(s.memo.Carried) {
 		return forged("the description that was checked is not the one that the plan edits")
 	}
+	s.bindEdit(u, s.memo.Carried)
 	result := u.edited(s.draft, s.memo.Carried, u.text())
 	if len(s.Problems) > 0 || !s.sameText(result, standIn(s.notes.Edit.Result)) {
 		return forged("the edit does not give the description that the plan names")

@@ -1,6 +1,7 @@
 package jira
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -190,7 +191,7 @@ func (s *scene) readTargets(ctx context.Context) error {
 
 // again is a scene with the same issues, in which nothing has been resolved.
 func (s *scene) again(l *lookups) *scene {
-	d := &draft{Basis: ledger.Basis{Intent: s.Intent}, write: s.write, client: s.client}
+	d := &draft{Basis: ledger.Basis{Intent: s.Intent}, write: cmp.Or(s.asTyped, s.write), client: s.client}
 	return &scene{draft: d, connector: s.connector, lookups: l, scope: s.scope, issue: s.issue, other: s.other, reads: s.reads, recorded: &s.notes}
 }
 
@@ -217,7 +218,7 @@ func (s *scene) resolveAgain(ctx context.Context, l *lookups) ([]ledger.Change, 
 	now := s.again(l)
 	err := now.locate()
 	if err == nil {
-		err = s.write.resolve(ctx, now)
+		err = now.write.resolve(ctx, now)
 	}
 	if code := ledger.CodeOf(err); code == ledger.NotFound || code == ledger.InputInvalid {
 		now.Merge(err)

@@ -149,7 +149,7 @@ func (c *Connector) Undo(plan *ledger.Plan, receipt *ledger.Receipt) (ledger.Rev
 func (c *Connector) undo(plan *ledger.Plan, receipt *ledger.Receipt, only []string) (ledger.Reversal, error) {
 	d, err := c.draft(plan.Basis)
 	if err == nil {
-		err = c.bindText(d, recordedKeys(receipt))
+		err = c.bindAsSent(d, receipt)
 	}
 	if err != nil {
 		return ledger.Reversal{}, err

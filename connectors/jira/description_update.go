@@ -204,12 +204,15 @@ func (u *updateDescription) derive(d *draft) {
 }
 
 func (u *updateDescription) verify(ctx context.Context, s *scene, reply ledger.JSON) ledger.Receipt {
+	s.bindEdit(u, s.memo.Carried)
 	r := u.inHistory.verify(ctx, s, reply)
 	s.forgetCarried(&r)
 	return r
 }
 
 func (u *updateDescription) trace(ctx context.Context, s *scene) (trace, error) {
+	defer func(planned *partialEdit) { s.notes.Edit = planned }(s.notes.Edit) // a check goes on to compare it
+	s.bindEdit(u, s.unedited())
 	t, err := u.inHistory.trace(ctx, s)
 	s.forgetCarried(t.receipt)
 	return t, err

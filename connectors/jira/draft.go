@@ -52,6 +52,8 @@ type draft struct {
 	// bound and marker are set in an attempt only: they are no part of what is shown and digested.
 	bound  map[string]ledger.Target
 	marker *ledger.Marker
+	// asTyped is the write as it was planned, once write has a key in place of each @{name}.
+	asTyped write
 	// settings are the fields that the write gives a value.
 	settings []setting
 }

@@ -19,7 +19,7 @@ func Driver() ledger.Driver {
 	return connectors.Driver[Config, *Connector]{
 		Name: Name, Title: "Jira", Heading: "Read Jira",
 		Settings: settings, Tokens: []string{tokenVariable}, Open: open, SignIn: signIn(),
-		Operations: Operations(), KeyIn: rest.KeyIn, PolicyFields: PolicyFields,
+		Operations: Operations(), KeyIn: rest.KeyIn, PolicyFields: PolicyFields, Unlistable: unlistable,
 		ProjectKeys: func(c Config) []string { return c.Projects },
 		Commands: []connectors.Command[*Connector]{
 			searchCommand(),

@@ -5,8 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/planledger/planledger/connectors/fault"
 	"github.com/planledger/planledger/connectors/jira/simulator"
 	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/ledger/planner"
 )
 
 func TestACopyHasItsChildrenInOrderAndSaysWhatItLacks(t *testing.T) {
@@ -82,7 +84,15 @@ func TestAStepsNameInTextBecomesItsKey(t *testing.T) {
 			b.Errorf("the undo left %s", left)
 		}
 
-		_, err := b.tryPlanSet(`comment.add ENG-1 {"text":"@{new_one}"}`, strings.Replace(create, "First", "Second", 1))
+		set, err := b.tryPlanSet(strings.Replace(create, "First", "Third", 1), `description.update ENG-4 {"append":"See @{new_one}."}`)
+		must(b.T, err)
+		step := func(i int) planner.Result { return planner.Result{Record: b.record(set.Record.Set.Steps[i])} }
+		key = b.apply(step(0)).Receipt.Key
+		if lost := b.lose(step(1), fault.LoseReply, func() {}).Receipt; lost == nil || !lost.Verified || !strings.Contains(jsonOf(lost.After), key) {
+			b.Errorf("an append whose reply was lost has the receipt %s", jsonOf(lost))
+		}
+
+		_, err = b.tryPlanSet(`comment.add ENG-1 {"text":"@{new_one}"}`, strings.Replace(create, "First", "Second", 1))
 		b.refused(err, ledger.InputInvalid, "not the id of an earlier step")
 		if warnings := jsonOf(b.plan(`comment.add ENG-1 {"text":"@{u}"}`).Plan.Preview.Warnings); !strings.Contains(warnings, "Sent as plain text") {
 			b.Errorf("the warnings are %s", warnings)

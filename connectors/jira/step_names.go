@@ -83,7 +83,7 @@ func (c *Connector) bindText(d *draft, keyOf func(ref string) string) error {
 	})
 	w, _, err := c.parse(intent)
 	if err == nil {
-		d.write = w
+		d.asTyped, d.write = d.write, w
 	}
 	return err
 }
@@ -95,6 +95,36 @@ func (d *draft) recordKeys(r *ledger.Receipt) {
 	}
 }
 
-func recordedKeys(r *ledger.Receipt) func(ref string) string {
-	return func(ref string) string { return unquoted(r.Effects[inText(ref)]) }
+// bindAsSent is [Connector.bindText] with the keys that a receipt records.
+func (c *Connector) bindAsSent(d *draft, r *ledger.Receipt) error {
+	if len(d.notes.Steps) > 0 && d.notes.Edit != nil {
+		d.notes.Edit.Result = r.Effects[descriptionField]
+	}
+	return c.bindText(d, func(ref string) string { return unquoted(r.Effects[inText(ref)]) })
+}
+
+// bindEdit makes a partial edit of the description anew, with the keys in its text. The plan has the hash of the result
+// as it would be without them. Nothing changes unless carried is the text that the edit was planned on.
+func (s *scene) bindEdit(u *updateDescription, carried ledger.JSON) {
+	if s.asTyped == nil || s.notes.Edit == nil || !s.sameText(carried, s.notes.Texts[descriptionField]) {
+		return
+	}
+	edit := u.partialEdit(&draft{Basis: s.Basis, client: s.client, notes: s.notes}, carried)
+	if edit == nil {
+		return
+	}
+	edit.Exact, s.notes.Edit = s.notes.Edit.Exact, edit
+	s.settings[0].wire = standIn(edit.Result)
+	_, s.settings[0].shown = s.excerpts()
+	s.shows(descriptionField, s.settings[0].shown)
+}
+
+// unedited is what the issue's description was, if the plan's partial edit is the last that it has had.
+func (s *scene) unedited() ledger.JSON {
+	if s.notes.Edit == nil || len(s.notes.Edit.Patches) != 1 {
+		return nil
+	}
+	p := s.notes.Edit.Patches[0]
+	former, _, _ := s.spliced(s.issue.Fields.Raw[descriptionField], []splice{{At: p.At, Drop: p.Added, Put: p.Removed}})
+	return former
 }

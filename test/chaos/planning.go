@@ -147,7 +147,9 @@ func (r *run) ask(ctx context.Context, t *task, terms ledger.Terms) (planner.Res
 	}
 	var steps []ledger.Step
 	for _, step := range t.steps {
-		steps = append(steps, ledger.Step{Name: step.name, Intent: step.intent})
+		if step.intent.Input != nil { // or else an earlier request stands for it
+			steps = append(steps, ledger.Step{Name: step.name, Intent: step.intent})
+		}
 	}
 	return r.planner.PlanSet(ctx, steps, terms)
 }

@@ -48,6 +48,7 @@ func startSites(o options) *sites {
 	for _, status := range ownStatuses() {
 		workflow.Statuses = append(workflow.Statuses, jirasim.Status{Name: status.stored, Category: "indeterminate"})
 	}
+	addScreenedMove(workflow)
 	for _, key := range projects()[1:] {
 		project := j.Setup.Projects[0]
 		project.Key, project.Name = key, key

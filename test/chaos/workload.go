@@ -118,6 +118,8 @@ func recipes() []recipe {
 			job := adosim.Job{Name: "Test", Tasks: []adosim.Task{{Name: "Run tests", Result: adosim.Failed}}}
 			w.onRun(t, adosim.Run{Stages: []adosim.Stage{{Identifier: "Check", Jobs: []adosim.Job{job}}}}, pick(w.random, input{}, input{"stageName": "Check"}))
 		}},
+		{"screen fields", 4, (*workload).setScreenFields},
+		{"expansion", 4, (*workload).makeExpansion},
 		{"change set", 6, (*workload).makeSet},
 		{"undo", 6, (*workload).makeUndo},
 	}

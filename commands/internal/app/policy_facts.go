@@ -15,6 +15,7 @@ func (s *Sites) policyFacts() (writes []rules.Write, bound []string) {
 			w := rules.Write{Operation: op.Name, Unknown: one.Driver.PolicyFields == nil, ByKey: one.ProjectKeys != nil}
 			if !w.Unknown {
 				w.Fields, w.Custom = one.Driver.PolicyFields(op.Name)
+				w.Unlistable = one.Driver.Unlistable
 			}
 			writes = append(writes, w)
 		}

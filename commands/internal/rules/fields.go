@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -23,6 +24,23 @@ func (c *check) mayWrite(w Write, name string) bool {
 		return slices.ContainsFunc(c.listed, func(listed string) bool { return !isCustomID(listed) })
 	}
 	return slices.ContainsFunc(c.listed, isCustomID) && !c.misspelt(name) && !slices.ContainsFunc(c.fieldsOf(c.Writes), matches)
+}
+
+// listings refuses each listed field that no operation could write.
+func (c *check) listings() {
+	for i, name := range c.listed {
+		why := ""
+		possible := slices.ContainsFunc(c.Writes, func(w Write) bool {
+			if w.Custom && w.Unlistable != nil {
+				why = w.Unlistable(name)
+				return why == ""
+			}
+			return w.Custom || w.Unknown
+		})
+		if c.path = fmt.Sprintf("fields[%d]", i); !possible && why != "" {
+			c.refuse("", nil, "%q %s", name, why)
+		}
+	}
 }
 
 func isCustomID(name string) bool { return strings.HasPrefix(strings.ToLower(name), "customfield_") }

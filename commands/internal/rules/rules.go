@@ -19,6 +19,8 @@ type Write struct {
 	Unknown bool
 	Fields  []string
 	Custom  bool
+	// Unlistable, if set, says why it can write no custom field of a name.
+	Unlistable func(name string) string
 	// ByKey is true where a project goes by its key, which has no spaces.
 	ByKey bool
 }
@@ -38,6 +40,7 @@ type Ledger struct {
 // Check lists each name, and each rule, that cannot match.
 func (l Ledger) Check(policy ledger.Policy) ledger.Problems {
 	c := check{Ledger: l, listed: policy.Fields}
+	c.listings()
 	for i, rule := range policy.Rules {
 		c.path = fmt.Sprintf("rules[%d]", i)
 		c.rule(rule)
