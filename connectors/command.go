@@ -85,13 +85,6 @@ func Plan[C ledger.Connector, Request any](u Usage, intend func(C, context.Conte
 	})
 }
 
-// WritePlan is a command that plans any one operation, from --operation, --key and an input.
-type WritePlan struct {
-	Usage
-	// KeyHelp is the help of --key, and KeyDoc describes the tool's key.
-	KeyHelp, KeyDoc string
-}
-
 // Download declares a command that saves something below the working directory. The ledger records it.
 func Download[C ledger.Connector, Request DownloadRequest, Answer Downloaded](
 	u Usage, save func(C, context.Context, Request, Workspace) (Answer, error), view func(*Writer, Answer),

@@ -32,6 +32,7 @@ func (d Driver[S, C]) Declare() ledger.Driver {
 	if d.WritePlan != nil {
 		x.WritePlan = new(*d.WritePlan)
 		x.WritePlan.Usage = d.WritePlan.under(x.Word)
+		x.WritePlan.Alias = Usage{Name: d.WritePlan.Alias}.under(x.Word).Name
 	}
 	if d.WriteApply != nil {
 		x.WriteApply = new(d.WriteApply.under(x.Word))
@@ -109,7 +110,7 @@ func (d *Declaration) Usages() (usages []Usage) {
 		usages = append(usages, a.Usage)
 	}
 	if d.WritePlan != nil {
-		usages = append(usages, d.WritePlan.Usage)
+		usages = append(usages, d.WritePlan.Usage, Usage{Name: d.WritePlan.Alias})
 	}
 	if d.WriteApply != nil {
 		usages = append(usages, *d.WriteApply)

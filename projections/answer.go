@@ -25,6 +25,8 @@ func (s *Store) Answer(ctx context.Context, kind string, request []byte) ([]byte
 		return answer(s, request, asJSON((*loadedStore).steps))
 	case listKind, listKind + bySiteSuffix:
 		return answer(s, request, asJSON((*loadedStore).list))
+	case endingKind:
+		return answer(s, request, asJSON((*loadedStore).endingIn))
 	case outcomesKind:
 		return answer(s, request, asJSON((*loadedStore).outcomes))
 	case logKind, logKind + bySiteSuffix:

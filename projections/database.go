@@ -19,7 +19,7 @@ import (
 
 // schemaVersion changes with the tables, the index's terms, or what a record holds.
 // A file of another version is rebuilt. [ReadEvents] relies on the table blocks staying as it is.
-const schemaVersion = 5
+const schemaVersion = 6
 
 // table holds checksummed blobs under integer keys.
 type table int

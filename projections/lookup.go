@@ -9,7 +9,7 @@ import (
 
 // Record gives a plan or a set, or nil.
 func (s *Store) Record(id ledger.ID) (*ledger.Record, error) {
-	return s.newest(byID.of(string(id)), func(r *ledger.Record) bool { return r.ID == id })
+	return s.newest(idTerm(id), func(r *ledger.Record) bool { return r.ID == id })
 }
 
 // ByKey gives the newest plan or set with an idempotency key, or nil.
@@ -103,7 +103,7 @@ func (l *loadedStore) eachPlan(t term, within span, each func(*ledger.Record) bo
 }
 
 func (l *loadedStore) record(id ledger.ID) (*ledger.Record, error) {
-	return l.newest(byID.of(string(id)), func(r *ledger.Record) bool { return r.ID == id })
+	return l.newest(idTerm(id), func(r *ledger.Record) bool { return r.ID == id })
 }
 
 func (l *loadedStore) recordAt(seq uint64) (*ledger.Record, error) {

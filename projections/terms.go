@@ -160,7 +160,7 @@ func (p *indexer) postEvent(e *ledger.Event) {
 func (p *indexer) postRecord(r *ledger.Record, from uint64) {
 	plan := r.Seq()
 	if plan >= from {
-		p.add(byID.of(string(r.ID)), plan, plan)
+		p.add(idTerm(r.ID), plan, plan)
 		if r.IdempotencyKey != "" {
 			p.add(byKey.of(r.IdempotencyKey), plan, plan)
 		}

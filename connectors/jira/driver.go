@@ -53,20 +53,3 @@ func settings(c *Config) []connectors.Setting {
 		Help: "The projects that may be written, such as ENG,OPS. Press Enter for none.",
 	}}
 }
-
-func writePlan() *connectors.WritePlan {
-	return &connectors.WritePlan{
-		Usage: connectors.Usage{
-			Name: "write-plan", Summary: "plan one Jira write, and send nothing",
-			Doc: "Names are resolved, the change is checked and shown, and the plan's id is printed. " +
-				"Text is Markdown, and `@[Name or email]` mentions a person.",
-			Examples: []string{
-				`planledger jira write-plan --operation comment.add --key ENG-1 --set text="Shipped in 2.4."`,
-				`planledger jira write-plan --operation field.update --key ENG-1 --set labels.add=ui --set priority=High`,
-				`planledger jira write-plan --operation description.update --key ENG-1 --set-file append=notes.md`,
-			},
-			ToolDoc: "Plan one Jira write, and preview it. Nothing is sent until ledger_apply gets its planId.",
-		},
-		KeyHelp: "the issue's KEY or URL; issue.create takes none", KeyDoc: "The issue's key or URL",
-	}
-}

@@ -16,13 +16,19 @@ type expander interface {
 
 // Expands reports whether a request stands for a change set.
 func (c *Connector) Expands(request ledger.Step) bool {
+	if request.Query != "" {
+		return takesQuery(request)
+	}
 	w, _, err := c.parse(request.Intent)
 	e, can := w.(expander)
-	return err == nil && request.Query == "" && can && e.expands()
+	return err == nil && can && e.expands()
 }
 
 // Expand lists the writes that a request stands for.
 func (c *Connector) Expand(ctx context.Context, request ledger.Step, scope ledger.Scope) (ledger.Expansion, error) {
+	if request.Query != "" {
+		return c.expandQuery(ctx, request, scope)
+	}
 	w, intent, err := c.parse(request.Intent)
 	e, can := w.(expander)
 	if err != nil || !can {

@@ -50,8 +50,9 @@ func (a *Applying) ownApplier() (*applier.Applier, error) {
 
 // Apply applies plans or sets, in the order given. For a member of a team who may
 // not claim, it queues them and waits.
-func (a *Applying) Apply(ctx context.Context, ids []string, o ApplyOptions) Result {
-	if _, err := ParseIDs(ids); err != nil {
+func (a *Applying) Apply(ctx context.Context, typed []string, o ApplyOptions) Result {
+	ids, err := a.queries.IDs(ctx, typed)
+	if err != nil {
 		return Failure(err)
 	}
 	ap, err := a.ownApplier()
@@ -62,7 +63,7 @@ func (a *Applying) Apply(ctx context.Context, ids []string, o ApplyOptions) Resu
 	if err != nil {
 		return Failure(err)
 	}
-	return each(ids, true, func(id ledger.ID) *Plan {
+	return eachID(ids, len(typed), true, func(id ledger.ID) *Plan {
 		brief, err := ap.Ledger.Brief(ctx, id)
 		switch {
 		case err != nil:

@@ -32,6 +32,13 @@ type ListRequest struct {
 
 // List gives a page of plans, newest first.
 func (qs *Queries) List(ctx context.Context, r ListRequest) Result {
+	if r.Set != "" {
+		id, err := qs.ID(ctx, r.Set)
+		if err != nil {
+			return Failure(err)
+		}
+		r.Set = string(id)
+	}
 	query, err := qs.listQuery(r)
 	if err != nil {
 		return Failure(err)

@@ -54,6 +54,9 @@ type Plan struct {
 	// Counts and Steps belong to a change set.
 	Counts map[ledger.State]int `json:"counts,omitempty"`
 	Steps  []*Plan              `json:"steps,omitempty"`
+	// Overview sums up a large set. Grouped stands for the steps that [Result.Condensed] has left out.
+	Overview []Kind  `json:"overview,omitempty"`
+	Grouped  []Group `json:"groups,omitempty"`
 	// Notes say what was skipped, or cannot be undone.
 	Notes []string `json:"notes,omitempty"`
 
@@ -65,6 +68,8 @@ type Plan struct {
 
 	// Digest is what an approval of this very view is given to.
 	Digest ledger.Hash `json:"-"`
+
+	record *ledger.Record
 }
 
 // Written is what an applied plan has beside the rest.
@@ -129,7 +134,7 @@ func PlanOf(item projections.Item) *Plan {
 		Reason: r.Reason, Actor: r.Actor, Label: r.Label, Owner: r.Owner, CreatedAt: r.Created, ExpiresAt: r.ExpiresAt,
 		Queued: r.Queued && (r.State.Waiting() || item.Counts != nil) && !r.Inert, Counts: item.Counts,
 		Rule: r.Rule, Approval: r.Approval, EndedBy: r.EndedBy, Note: r.Note,
-		RetryOf: r.RetryOf, RetriedAs: r.Successor, Next: nextOf(r), Digest: r.Digest,
+		RetryOf: r.RetryOf, RetriedAs: r.Successor, Next: nextOf(r), Digest: r.Digest, record: r,
 	}
 	if body := item.Plan; body != nil {
 		p.Summary, p.Warnings = body.Preview.Summary, body.Preview.Warnings
@@ -187,6 +192,9 @@ func DetailOf(d projections.Detail) *Plan {
 	}
 	if first := slices.IndexFunc(p.Steps, func(step *Plan) bool { return step.Status.Waiting() }); first >= 0 {
 		p.ExpiresAt = p.Steps[first].ExpiresAt
+	}
+	if len(p.Steps) > LargeSet {
+		p.Overview = kindsOf(p.Steps)
 	}
 	p.Digest, p.Next = ledger.SetDigest(records), nextOfSet(p.PlanID, records)
 	return p

@@ -31,7 +31,7 @@ func (pl *Planning) PlanSet(ctx context.Context, steps []ledger.Step, terms ledg
 // Retry plans afresh a plan, or the steps of a set, that failed or expired.
 // Only with overwrite does it plan over someone's change.
 func (pl *Planning) Retry(ctx context.Context, typed string, terms ledger.Terms, overwrite bool) Result {
-	id, err := ledger.ParseID(typed)
+	id, err := pl.queries.ID(ctx, typed)
 	if err != nil {
 		return Failure(err)
 	}
@@ -44,7 +44,7 @@ func (pl *Planning) Retry(ctx context.Context, typed string, terms ledger.Terms,
 
 // Undo plans the writes that take applied plans or sets back.
 func (pl *Planning) Undo(ctx context.Context, typed []string, terms ledger.Terms) Result {
-	ids, err := ParseIDs(typed)
+	ids, err := pl.queries.IDs(ctx, typed)
 	if err != nil {
 		return Failure(err)
 	}
@@ -77,5 +77,6 @@ func (pl *Planning) planWith(ctx context.Context, terms ledger.Terms, plan func(
 			p.Notes = append(p.Notes, note)
 		}
 	}
+	pl.queries.warnIfRejected(ctx, p)
 	return Result{Plan: p}
 }

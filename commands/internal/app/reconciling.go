@@ -24,7 +24,7 @@ func (a *Applying) Reconcile(ctx context.Context, typed []string) Result {
 		return Failure(err)
 	}
 	if len(typed) > 0 {
-		return each(typed, true, func(id ledger.ID) *Plan {
+		return a.queries.each(ctx, typed, true, func(id ledger.ID) *Plan {
 			plans, err := a.reconcile(ctx, ap, id)
 			if err != nil {
 				return a.outcomes.withError(ctx, id, err)
@@ -105,7 +105,7 @@ func (a *Applying) Resolve(ctx context.Context, typed string, v Verdict, compare
 	if err := cmp.Or(a.conn.refuseSecretIn(ctx, "the note", v.Note), a.conn.refuseSecretIn(ctx, "the key", v.Key)); err != nil {
 		return Failure(err)
 	}
-	return each([]string{typed}, false, func(id ledger.ID) *Plan {
+	return a.queries.each(ctx, []string{typed}, false, func(id ledger.ID) *Plan {
 		return a.outcomes.withError(ctx, id, a.conn.explainNoPerson(a.resolve(ctx, id, v, compare)))
 	})
 }

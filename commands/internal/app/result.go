@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/planledger/planledger/ledger"
@@ -96,24 +95,6 @@ func gather(typed int, plans []*Plan, writes bool) Result {
 		return alone(plans[0])
 	}
 	return together(plans, writes)
-}
-
-// ParseIDs refuses them all if one is mistyped, and drops repeats.
-func ParseIDs(typed []string) ([]ledger.ID, error) {
-	if len(typed) == 0 {
-		return nil, ledger.Errorf(ledger.InputInvalid, "no plan id was given").WithHint("Run `planledger list` to see the ids.")
-	}
-	var ids []ledger.ID
-	for _, text := range typed {
-		id, err := ledger.ParseID(text)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.Contains(ids, id) {
-			ids = append(ids, id)
-		}
-	}
-	return ids, nil
 }
 
 // Count writes an amount of a noun that takes "s".

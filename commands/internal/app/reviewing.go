@@ -14,22 +14,11 @@ type Reviews struct {
 	outcomes *Outcomes
 }
 
-// each does one thing to each id in turn, whatever came of the one before.
-func each(typed []string, writes bool, do func(ledger.ID) *Plan) Result {
-	ids, err := ParseIDs(typed)
-	if err != nil {
-		return Failure(err)
-	}
-	plans := make([]*Plan, len(ids))
-	for i, id := range ids {
-		plans[i] = do(id)
-	}
-	return gather(len(typed), plans, writes)
-}
-
 // Queue lets appliers take plans or sets.
 func (rv *Reviews) Queue(ctx context.Context, ids []string) Result {
-	return each(ids, false, func(id ledger.ID) *Plan { return rv.outcomes.afterQueueing(ctx, id, rv.queue(ctx, id)) })
+	return rv.queries.each(ctx, ids, false, func(id ledger.ID) *Plan {
+		return rv.outcomes.afterQueueing(ctx, id, rv.queue(ctx, id))
+	})
 }
 
 func (rv *Reviews) queue(ctx context.Context, id ledger.ID) error {
@@ -43,21 +32,21 @@ func (rv *Reviews) queue(ctx context.Context, id ledger.ID) error {
 
 // Cancel ends plans, or the steps of sets, that have not been claimed.
 func (rv *Reviews) Cancel(ctx context.Context, ids []string, note string) Result {
-	return each(ids, false, func(id ledger.ID) *Plan {
+	return rv.queries.each(ctx, ids, false, func(id ledger.ID) *Plan {
 		return rv.outcomes.withError(ctx, id, rv.conn.do(ctx, ledger.Command{Cancel: &ledger.Review{PlanID: id, Note: note}}))
 	})
 }
 
 // Reject is an approver's no.
 func (rv *Reviews) Reject(ctx context.Context, ids []string, note string) Result {
-	return each(ids, false, func(id ledger.ID) *Plan {
+	return rv.queries.each(ctx, ids, false, func(id ledger.ID) *Plan {
 		return rv.outcomes.withError(ctx, id, rv.conn.do(ctx, ledger.Command{Reject: &ledger.Review{PlanID: id, Note: note}}))
 	})
 }
 
 // Approve is a person's yes to plans or sets as they now stand.
 func (rv *Reviews) Approve(ctx context.Context, ids []string, note string) Result {
-	return each(ids, false, func(id ledger.ID) *Plan {
+	return rv.queries.each(ctx, ids, false, func(id ledger.ID) *Plan {
 		p, err := rv.queries.view(ctx, id)
 		if err != nil {
 			return rv.outcomes.withError(ctx, id, err)

@@ -16,7 +16,7 @@ type Queries struct {
 
 // Show gives a plan or a change set, with its events.
 func (qs *Queries) Show(ctx context.Context, typed string) Result {
-	id, err := ledger.ParseID(typed)
+	id, err := qs.ID(ctx, typed)
 	if err != nil {
 		return Failure(err)
 	}
@@ -29,6 +29,7 @@ func (qs *Queries) Show(ctx context.Context, typed string) Result {
 	if p.Queued {
 		p.HeldUp = qs.heldUp(ctx, id)
 	}
+	qs.warnIfRejected(ctx, p)
 	return Result{Plan: p}
 }
 

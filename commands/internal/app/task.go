@@ -86,14 +86,18 @@ func (t Task) Plan(ctx context.Context, a *App, terms ledger.Terms) Result {
 	return result
 }
 
-// PlanWrite plans one of a driver's operations, on the site that the terms or the key's URL choose.
-func PlanWrite(ctx context.Context, a *App, driver *connectors.Declaration, intent ledger.Intent, terms ledger.Terms) Result {
-	site, err := a.Sites.Choose(driver, terms.Site, intent.Key)
+// PlanWrite plans one of a driver's operations, on the site that the terms or the key's URL choose. With a query it
+// plans a change set.
+func PlanWrite(ctx context.Context, a *App, driver *connectors.Declaration, write ledger.Step, terms ledger.Terms) Result {
+	site, err := a.Sites.Choose(driver, terms.Site, write.Key)
 	if err != nil {
 		return Failure(err)
 	}
 	terms.Site = site.Name
-	return a.Planning.Plan(ctx, intent, terms)
+	if write.Query != "" {
+		return a.Planning.PlanSet(ctx, []ledger.Step{write}, terms)
+	}
+	return a.Planning.Plan(ctx, write.Intent, terms)
 }
 
 // OperationOf finds one of a driver's operations.

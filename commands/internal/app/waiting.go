@@ -23,7 +23,7 @@ func (o *Outcomes) Wait(ctx context.Context, ids []string, timeout time.Duration
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var last *Plan
-	result := each(ids, true, func(id ledger.ID) *Plan {
+	result := o.queries.each(ctx, ids, true, func(id ledger.ID) *Plan {
 		last = o.await(ctx, id, nil)
 		return last
 	})

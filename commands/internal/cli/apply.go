@@ -1,6 +1,10 @@
 package cli
 
-import "github.com/planledger/planledger/commands/internal/app"
+import (
+	"time"
+
+	"github.com/planledger/planledger/commands/internal/app"
+)
 
 func applyCommand() Command {
 	return Command{
@@ -8,6 +12,7 @@ func applyCommand() Command {
 		Summary: "send plans, each at most once",
 		Doc: "Apply takes ids and no payload, and never prompts. It checks that nothing has changed since planning, " +
 			"claims the plan, sends it, and reads the result back. Applying a change set again carries on with what is left.\n\n" +
+			"An id's last six or more characters stand for it. `-` reads ids, or the JSON that planning prints, from stdin.\n\n" +
 			"A member of a team who is not an applier applies by queueing the plan and waiting for its outcome.",
 		Flags: []Flag{textFlag("timeout", "wait at most this `DURATION` for a team's applier; by default 5m")},
 		Run: func(c *Call) error {
@@ -15,10 +20,18 @@ func applyCommand() Command {
 			if err != nil {
 				return err
 			}
-			progress, wipe := progressBar[int](c, "Applying")
-			result := c.App.Applying.Apply(c.Ctx, c.Args, app.ApplyOptions{Progress: progress, Timeout: timeout})
-			wipe()
-			return c.report(result, writeOutcome)
+			ids, err := c.ids()
+			if err != nil {
+				return err
+			}
+			return c.apply(ids, timeout)
 		},
 	}
+}
+
+func (c *Call) apply(ids []string, timeout time.Duration) error {
+	progress, wipe := progressBar[int](c, "Applying")
+	result := c.App.Applying.Apply(c.Ctx, ids, app.ApplyOptions{Progress: progress, Timeout: timeout})
+	wipe()
+	return c.report(result, writeOutcome)
 }

@@ -148,10 +148,6 @@ func (l *line) checkArity() {
 	case len(l.args) > most:
 		err := l.fail("%s does not take the argument %q", l.path, l.args[most])
 		err.Hint = "Put quotes around a value that holds spaces. " + err.Hint
-		// PowerShell splits JSON at its spaces once it has eaten the quotes.
-		if slices.ContainsFunc(l.flags, func(f string) bool { return strings.HasPrefix(f, "--input=") }) {
-			err.Hint = strippedQuotesHint
-		}
 	}
 }
 

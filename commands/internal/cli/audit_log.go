@@ -42,6 +42,13 @@ func (c *Call) logRequest() (app.LogRequest, error) {
 		},
 		Project: c.String("project"), Types: c.Strings("type"), After: uint64(max(c.Int("after"), 0)),
 	}
+	if r.Set != "" {
+		id, err := c.App.Queries.ID(c.Ctx, r.Set)
+		if err != nil {
+			return r, err
+		}
+		r.Set = string(id)
+	}
 	for _, arg := range c.Args {
 		field := &r.Key
 		if _, err := ledger.ParseID(arg); err == nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"embed"
 	"fmt"
 	"slices"
@@ -23,7 +24,8 @@ func completionCommand() Command {
 	return Command{
 		Name: "completion", Args: "SHELL",
 		Summary: "print the script for bash, zsh, fish or powershell",
-		Doc:     "It completes commands, flags, operations and their inputs. Put your shell's line below in its start-up file.",
+		Doc: "It completes commands, flags, operations and their inputs, the statuses that an issue can move to, and the ids of open plans. " +
+			"Put your shell's line below in its start-up file.",
 		Examples: []string{
 			`eval "$(planledger completion bash)"`,
 			`eval "$(planledger completion zsh)"  # after compinit`,
@@ -46,8 +48,10 @@ func completeCommand() Command {
 	return Command{
 		Name: "complete", Args: "LINE", Summary: "list what can end a command line", Hidden: true, OwnsStdout: true,
 		Run: func(c *Call) error {
-			for _, e := range complete(c.Args[0], c.App.Drivers) {
-				if _, err := fmt.Fprintf(c.Streams.Out, "%s\t%s\n", e.term, terminal.Inline(e.meaning)); err != nil {
+			ctx, cancel := context.WithTimeout(c.Ctx, completionPatience)
+			defer cancel()
+			for _, e := range (completer{ctx, c.App, c.App.Drivers}).complete(c.Args[0]) {
+				if _, err := fmt.Fprintf(c.Streams.Out, "%s\t%s\n", terminal.Inline(e.term), terminal.Inline(e.meaning)); err != nil {
 					return err
 				}
 			}
@@ -56,11 +60,11 @@ func completeCommand() Command {
 	}
 }
 
-// complete lists the words that the last one of a line could become. It opens neither a ledger nor a remote.
-func complete(typed string, drivers ledger.Drivers) []entry {
-	words := strings.Fields(typed)
-	if len(words) < 2 || strings.HasSuffix(typed, " ") {
-		words = append(words, "", "")[:max(len(words)+1, 2)]
+// complete lists the words that the last one of a line could become.
+func (c completer) complete(typed string) []entry {
+	words, drivers := shellWords(typed), c.drivers
+	if len(words) < 2 {
+		words = append(words, "")
 	}
 	before, last := words[1:len(words)-1], words[len(words)-1]
 	if slices.Contains(before, "--") {
@@ -81,10 +85,15 @@ func complete(typed string, drivers ledger.Drivers) []entry {
 		for _, e := range flagEntries(l.known()) {
 			found = append(found, entry{strings.Fields(e.term)[0], e.meaning})
 		}
-	case len(l.args) == 0:
-		found = l.nextWords(commands, drivers)
+	default:
+		if len(l.args) == 0 {
+			found = l.nextWords(commands, drivers)
+		}
+		if l.command != nil {
+			found = append(found, c.arguments(l, last)...)
+		}
 	}
-	return slices.DeleteFunc(found, func(e entry) bool { return !strings.HasPrefix(e.term, last) })
+	return slices.DeleteFunc(found, func(e entry) bool { return !hasPrefixFold(e.term, last) })
 }
 
 // awaitsValue is the last word, if that is a flag which lacks its value.
@@ -117,7 +126,7 @@ func (l *line) nextWords(commands []Command, drivers ledger.Drivers) (found []en
 	return found
 }
 
-func (l *line) values(flag string, drivers ledger.Drivers) (found []entry) {
+func (l *line) values(flag string, drivers ledger.Drivers) []entry {
 	var operations []ledger.Operation
 	for _, d := range drivers.Kinds() {
 		operations = append(operations, d.Operations...)
@@ -136,17 +145,28 @@ func (l *line) values(flag string, drivers ledger.Drivers) (found []entry) {
 		}
 		return bareEntries(append(ledger.States(), "open"))
 	case "--operation":
-		for _, op := range operations {
-			found = append(found, entry{op.Name, op.Summary})
-		}
+		return operationEntries(operations)
 	case "--set", "--set-file":
 		for _, op := range operations {
-			if op.Custom = false; slices.Contains(l.flags, "--operation="+op.Name) {
-				for _, e := range paramEntries(op) {
-					found = append(found, entry{e.term + "=", e.meaning})
-				}
+			if l.value("operation") == op.Name {
+				return assignmentEntries(op)
 			}
 		}
+	}
+	return nil
+}
+
+func operationEntries(operations []ledger.Operation) (found []entry) {
+	for _, op := range operations {
+		found = append(found, entry{op.Name, op.Summary})
+	}
+	return found
+}
+
+func assignmentEntries(op ledger.Operation) (found []entry) {
+	op.Custom = false
+	for _, e := range paramEntries(op) {
+		found = append(found, entry{e.term + "=", e.meaning})
 	}
 	return found
 }

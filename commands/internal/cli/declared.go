@@ -119,7 +119,7 @@ func (c *Call) planAndAsk(task app.Task) error {
 	if approved := c.App.Reviews.ApproveShown(c.Ctx, planned.Plan, "", false); approved.Error != nil || approved.Queued {
 		return c.Report(approved)
 	}
-	return c.report(c.App.Applying.Apply(c.Ctx, ids, app.ApplyOptions{Timeout: app.DefaultWait}), writeOutcome)
+	return c.apply(ids, app.DefaultWait)
 }
 
 // checkDrivers refuses a program in which two parts want one name.

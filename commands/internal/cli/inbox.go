@@ -67,7 +67,7 @@ func walkInbox(c *Call) error {
 // waiting lists the plans that were named or, with none, all that await approval.
 func (in *inbox) waiting() ([]ledger.ID, error) {
 	if len(in.Args) > 0 {
-		return app.ParseIDs(in.Args)
+		return in.App.Queries.IDs(in.Ctx, in.Args)
 	}
 	return in.App.Queries.Inbox(in.Ctx)
 }

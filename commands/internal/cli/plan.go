@@ -8,7 +8,7 @@ func planCommand() Command {
 		Summary: "plan a change set: many steps, one id",
 		Doc: "The file is a list of steps in JSON or YAML, each with an `operation`, a `key` and an `input`. " +
 			"`@name` stands for the issue that the step with `id: name` creates. Nothing is sent.",
-		Flags:    append(termFlags(), textFlag("site", "the `SITE` of each step that names none")),
+		Flags:    append(termFlags(), askFlag(), textFlag("site", "the `SITE` of each step that names none")),
 		Examples: []string{"planledger plan triage.yaml --reason \"Weekly triage\""},
 		Run: func(c *Call) error {
 			terms, err := c.Terms()
@@ -27,7 +27,7 @@ func planCommand() Command {
 			if result.Error != nil {
 				return f.Blame(result.Error)
 			}
-			return c.Report(result)
+			return c.reportOrAsk(result)
 		},
 	}
 }

@@ -56,10 +56,16 @@ func TestCompletion(t *testing.T) {
 		"policy set ":                        "",
 		"sandbox -- --":                      "",
 
+		"jira plan mo":                 "move",
+		"jira plan comment.":           "comment.add comment.update comment.delete",
+		"jira plan edit ":              "",
+		"jira plan edit ENG-1 pr":      "priority=",
+		`jira plan log ENG-1 "1h 5m" `: "",
+
 		"jira write-plan --operation=worklog.add --set ti": "timeSpent=",
 	} {
 		var got []string
-		for _, e := range complete("planledger "+line, drivers) {
+		for _, e := range (completer{drivers: drivers}).complete("planledger " + line) {
 			got = append(got, e.term)
 		}
 		if strings.Join(got, " ") != want {

@@ -28,5 +28,5 @@ func (c *Call) Terms() (ledger.Terms, error) {
 	return ledger.Terms{
 		Site: site, Reason: c.String("reason"), TTL: ttl, Queue: c.Bool("queue"),
 		IdempotencyKey: c.String("idempotency-key"), AllowDuplicate: c.Bool("allow-duplicate"),
-	}, cmp.Or(err, blank)
+	}, cmp.Or(err, blank, c.checkAsk())
 }

@@ -17,6 +17,7 @@ func undoCommand() Command {
 			textFlag("actor", "undo the plans of this `MEMBER` of a team; on a solo ledger, of this user or label"),
 			textFlag("label", "undo the plans with this `LABEL`, which any planner may give itself"),
 			textFlag("since", "with --actor or --label, those applied since a `TIME`, such as 2h, yesterday or 2026-03-01"),
+			askFlag(),
 		}, termFlags()...),
 		Examples: []string{"planledger undo --actor triage-bot --since 2h", "planledger undo --actor ada --label cursor --since today"},
 		Run:      runUndo,
@@ -29,7 +30,7 @@ func runUndo(c *Call) error {
 		return err
 	}
 	if len(c.Args) > 0 && !c.IsSet("actor") && !c.IsSet("label") && !c.IsSet("since") {
-		return c.Report(c.App.Planning.Undo(c.Ctx, c.Args, terms))
+		return c.reportOrAsk(c.App.Planning.Undo(c.Ctx, c.Args, terms))
 	}
 	since, err := when.Since(c.String("since"), time.Now())
 	if err != nil {
@@ -41,5 +42,5 @@ func runUndo(c *Call) error {
 	if len(c.Args) > 0 || by == (app.Author{}) || blank || since.IsZero() {
 		return c.Usage("give either ids, or --since with a name for --actor or --label")
 	}
-	return c.Report(c.App.Planning.UndoBy(c.Ctx, by, since, terms))
+	return c.reportOrAsk(c.App.Planning.UndoBy(c.Ctx, by, since, terms))
 }

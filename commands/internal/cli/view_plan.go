@@ -17,9 +17,7 @@ func writePlan(w *terminal.Writer, p *app.Plan) {
 	w.Block("", terminal.Bold.Of(terminal.Inline(p.Summary)))
 	w.Printf("\n")
 	if p.IsSet() {
-		for i, step := range p.Steps {
-			writeStep(w, i+1, step, p)
-		}
+		writeSteps(w, p)
 		w.Printf("\n")
 		writeBody(w, "", p)
 		writeLeft(w, p)
@@ -251,6 +249,9 @@ func writePlans(w *terminal.Writer, plans []*app.Plan, drivers ledger.Drivers) {
 	rows := make([][]terminal.Span, len(plans))
 	for i, p := range plans {
 		summary := strings.TrimSuffix(p.Summary+": "+p.Tally(), ": ")
+		if p.IsSet() && p.Reason != "" {
+			summary += " (" + p.Reason + ")"
+		}
 		rows[i] = []terminal.Span{{Text: string(p.PlanID)}, stateOf(p), terminal.Dim.Of(terminal.Age(p.CreatedAt)), {Text: summary}}
 	}
 	heads := []string{"PLAN", "STATUS", "AGE", "WRITE"}

@@ -20,9 +20,11 @@ func writePlanCommands(drivers []*connectors.Declaration) (commands []Command) {
 			continue
 		}
 		c := declaredCommand(d.WritePlan.Usage)
+		c.Args = "[OPERATION] [KEY] [VALUE...] [NAME=VALUE...]"
 		c.Doc = strings.TrimSpace(c.Doc + "\n\n" +
-			"Give the input in one way: `--input`, `--input-file`, or any number of `--set` and `--set-file`. " +
-			"`--set` takes dotted names, makes a list of a repeated name, and types each value by the operation's input.")
+			"Bare values give an operation's required inputs, in order." + verbHelp(d) + "\n\n" +
+			"Give the input in one way: `--input`, `--input-file`, or any number of values, `--set` and `--set-file`. " +
+			"`NAME=VALUE` takes dotted names, makes a list of a repeated name, and types each value by the operation's input.")
 		c.Flags = slices.Concat([]Flag{
 			textFlag("operation", "the `OPERATION`, such as "+d.Operations[0].Name),
 			textFlag("key", markValue(cmp.Or(d.WritePlan.KeyHelp, "the KEY of what is written, if the operation takes one"))),
@@ -30,10 +32,16 @@ func writePlanCommands(drivers []*connectors.Declaration) (commands []Command) {
 			textFlag("input-file", "read the input, in JSON or YAML, from a `FILE`, or from stdin if it is -"),
 			listFlag("set", "one `NAME=VALUE` of the input"),
 			listFlag("set-file", "one `NAME=FILE` of the input, whose value is the file's text; - is stdin"),
-		}, termFlags(), []Flag{siteFlag()})
+		}, termFlags(), []Flag{askFlag(), siteFlag()})
+		if name := d.WritePlan.Query; name != "" {
+			c.Flags = append(c.Flags, textFlag(name, "in place of a key, plan a change set with a step for each match of this `QUERY`"))
+		}
 		c.Operations = d.Operations
 		c.Run = func(c *Call) error { return runWritePlan(c, d) }
-		commands = append(commands, c)
+		if commands = append(commands, c); d.WritePlan.Alias != "" {
+			c.Name, c.Summary = d.WritePlan.Alias, "the same as "+c.Name
+			commands = append(commands, c)
+		}
 	}
 	return commands
 }
@@ -51,33 +59,51 @@ func writeApplyCommands(drivers []*connectors.Declaration) (commands []Command) 
 }
 
 func runWritePlan(c *Call, d *connectors.Declaration) error {
-	if c.String("operation") == "" {
+	words, query := c.Args, d.WritePlan.Query
+	if c.IsSet("operation") {
+		words = slices.Concat([]string{c.String("operation")}, words)
+	}
+	if len(words) == 0 || words[0] == "" {
 		return c.Usage("--operation is missing")
 	}
-	op, err := app.OperationOf(d, c.String("operation"))
+	op, err := operationCalled(d, words[0])
 	if err != nil {
 		return err
 	}
 	terms, err := c.Terms()
+	if err = cmp.Or(err, c.refuseBlank(query)); err != nil {
+		return err
+	}
+	flagged, err := c.flaggedAssignments()
 	if err != nil {
 		return err
 	}
-	in, err := c.operationInput(op)
+	// PowerShell splits JSON at its spaces once it has eaten the quotes, and the pieces are no values.
+	if c.IsSet("input") && len(c.Args) > 0 {
+		if _, err := inlineInput(c.String("input"), op); err != nil {
+			return err
+		}
+	}
+	p, err := readPhrase(d, op, words[1:], c.IsSet("key") || c.IsSet(query), flagged)
 	if err != nil {
 		return err
 	}
-	return c.Report(app.PlanWrite(c.Ctx, c.App, d, ledger.Intent{Operation: op.Name, Key: c.String("key"), Input: in}, terms))
+	write := ledger.Step{Intent: ledger.Intent{Operation: op.Name, Key: cmp.Or(c.String("key"), p.key)}, Query: c.String(query)}
+	if write.Input, err = c.operationInput(op, slices.Concat(p.assignments, flagged)); err != nil {
+		return err
+	}
+	return c.reportOrAsk(app.PlanWrite(c.Ctx, c.App, d, write, terms))
 }
 
-func (c *Call) operationInput(op ledger.Operation) (ledger.JSON, error) {
-	inline, file, assigned := c.IsSet("input"), c.IsSet("input-file"), c.IsSet("set") || c.IsSet("set-file")
+func (c *Call) operationInput(op ledger.Operation, assignments []input.Assignment) (ledger.JSON, error) {
+	inline, file := c.IsSet("input"), c.IsSet("input-file")
 	switch {
-	case inline && file, assigned && (inline || file):
-		return nil, c.Usage("give the input in one way: --input, --input-file, or --set and --set-file")
+	case inline && file, len(assignments) > 0 && (inline || file):
+		return nil, c.Usage("give the input in one way: --input, --input-file, or values, --set and --set-file")
 	case inline:
 		return inlineInput(c.String("input"), op)
 	case !file:
-		return c.assignedInput(op)
+		return input.Build(op, assignments)
 	}
 	f, err := c.ReadFile(c.String("input-file"), userfile.MaxInput)
 	if err != nil {
@@ -99,8 +125,7 @@ func inlineInput(text string, op ledger.Operation) (ledger.JSON, error) {
 	return userfile.Input(f, op)
 }
 
-func (c *Call) assignedInput(op ledger.Operation) (ledger.JSON, error) {
-	var assignments []input.Assignment
+func (c *Call) flaggedAssignments() (assignments []input.Assignment, _ error) {
 	for _, flag := range []string{"set", "set-file"} {
 		for _, text := range c.Strings(flag) {
 			a, err := input.ParseAssignment(text)
@@ -118,5 +143,5 @@ func (c *Call) assignedInput(op ledger.Operation) (ledger.JSON, error) {
 			assignments = append(assignments, a)
 		}
 	}
-	return input.Build(op, assignments)
+	return assignments, nil
 }

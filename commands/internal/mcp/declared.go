@@ -133,6 +133,7 @@ func withAllChoices(err error, of *schema) error {
 type writePlanArgs struct {
 	Operation string   `json:"operation"`
 	Key       string   `json:"key,omitempty"`
+	Query     string   `json:"query,omitempty" doc:"In place of key: a change set, a step for each match"`
 	Input     document `json:"input"`
 	termArgs
 }
@@ -151,8 +152,10 @@ func writePlanTool(d *connectors.Declaration) tool {
 		if err != nil {
 			return app.Failure(err)
 		}
-		return app.PlanWrite(c.ctx, c.app, d, ledger.Intent{Operation: op.Name, Key: args.Key, Input: in}, terms)
+		write := ledger.Step{Intent: ledger.Intent{Operation: op.Name, Key: args.Key, Input: in}, Query: args.Query}
+		return app.PlanWrite(c.ctx, c.app, d, write, terms)
 	})
+	nameQuery(&t, d.WritePlan.Query)
 	t.document = "input"
 	for _, op := range d.Operations {
 		t.schema.Properties["operation"].Enum = append(t.schema.Properties["operation"].Enum, op.Name)
@@ -161,6 +164,22 @@ func writePlanTool(d *connectors.Declaration) tool {
 	// The help stands here, since clients cut a tool's own description short.
 	t.schema.Properties["input"].Description = operationHelp(d.Operations)
 	return t
+}
+
+// nameQuery gives the tool's query the name that its driver has for one. A driver with none takes no query.
+func nameQuery(t *tool, name string) {
+	query, run := t.schema.Properties["query"], t.run
+	if delete(t.schema.Properties, "query"); name == "" {
+		return
+	}
+	t.schema.Properties[name] = query
+	t.run = func(c *call) (any, error) {
+		if value, given := c.arguments[name]; given {
+			delete(c.arguments, name)
+			c.arguments["query"] = value
+		}
+		return run(c)
+	}
 }
 
 // offered leaves out each driver that is not set up, if another is. It asks no ledger, keychain or remote.

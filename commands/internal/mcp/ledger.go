@@ -54,7 +54,7 @@ func ledgerTools(offered []*connectors.Declaration, drivers ledger.Drivers) []to
 				}
 				return c.app.Queries.Show(c.ctx, args.PlanID), nil
 			}),
-		list,
+		list, undoTool(), retryTool(),
 		declare("ledger_cancel", "End a plan or a change set that has not been sent.",
 			sdk.ToolAnnotations{DestructiveHint: new(true), IdempotentHint: true, OpenWorldHint: new(false)},
 			func(c *call, args cancelArgs) (any, error) {

@@ -41,7 +41,7 @@ func instructions(drivers []*connectors.Declaration) string {
 
 const guidance = `To write: plan it, check the preview (before, intendedAfter, warnings), then apply it by planId. Planning sends nothing. For several writes, use one ledger_plan. Plans outlive this server, and also apply from a shell.
 
-An error has a code and a hint. Hints and "next" name shell commands: for apply, show, wait, list, cancel and reconcile, use the ledger_ tools; for retry, read the issue, and plan again only if the write is still right. Only a person can run approve, resolve, resume, policy and setup: pass those commands on, and never run them yourself.
+An error has a code and a hint. Hints and "next" name shell commands: for apply, show, wait, list, cancel, reconcile, retry and undo, use the ledger_ tools. Only a person can run approve, resolve, resume, policy and setup: pass those commands on, and never run them yourself.
 - APPROVAL_REQUIRED, or status awaiting-approval: the plan was made, so never plan it again. Ask the person to approve, wait with ledger_show, then call ledger_apply.
 - WRITE_CONFLICT: the issue changed. Read it. If a colleague changed what you would replace, ask the person first.
 - WRITE_UNCERTAIN, WRITE_PARTIAL, WRITE_VERIFICATION_FAILED, or a lost reply: the write may have landed. Never plan it again; use ledger_show or ledger_reconcile. If it went over a colleague's edit, tell the person.

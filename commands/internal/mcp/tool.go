@@ -141,12 +141,15 @@ func (c *call) run(t tool) (any, error) {
 }
 
 func (s *server) reply(answer any) (*sdk.CallToolResult, error) {
+	result, aboutPlans := answer.(app.Result)
+	if aboutPlans {
+		answer = result.Condensed()
+	}
 	data, err := terminal.JSON(answer, false)
 	if err != nil {
 		return nil, err
 	}
 	data = bytes.TrimSpace(data)
-	result, _ := answer.(app.Result)
 	if ledger.NeedsSetup(result.Err()) {
 		s.stale.Store(true)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/planledger/planledger/connectors"
 	"github.com/planledger/planledger/ledger"
 )
 
@@ -72,6 +73,11 @@ func readStep(n *node, drivers ledger.Drivers, usualSite string) (ledger.Step, l
 	}
 	input := &node{kind: object}
 	names := map[string]*string{"id": &step.Name, "operation": &step.Operation, "key": &step.Key, "site": &step.Site}
+	for _, d := range drivers {
+		if declared, ok := d.Declaration.(*connectors.Declaration); ok && declared.WritePlan != nil && declared.WritePlan.Query != "" {
+			names[declared.WritePlan.Query] = &step.Query
+		}
+	}
 	for i, key := range n.keys[:min(len(n.keys), maxProblems)] {
 		switch value, name := n.items[i], names[key.text]; {
 		case name == nil && key.text != "input":
@@ -80,7 +86,7 @@ func readStep(n *node, drivers ledger.Drivers, usualSite string) (ledger.Step, l
 			// A template's unset variable must not send the step to the default site.
 			d.fail(key, key.text, "is empty: name a site, or leave the key out")
 		case value.kind == null:
-		case name != nil && len(value.text) > maxName:
+		case name != nil && name != &step.Query && len(value.text) > maxName:
 			d.fail(value, key.text, "is too long: it starts with %s", value.describe())
 		case name != nil && value.scalar():
 			*name = strings.TrimSpace(value.text)
