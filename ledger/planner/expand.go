@@ -53,6 +53,7 @@ func (p Planner) expand(ctx context.Context, o *order) error {
 		for _, step := range expansions[i].Steps {
 			step.Site, step.Line = request.Site, request.Line
 			d := p.parseFor(request.driver, step, request.connector, nil)
+			d.typedFile = request.typedFile
 			if d.expands() {
 				return fmt.Errorf("the %s connector expanded %s to a step that expands again", d.driver, request.Operation)
 			}

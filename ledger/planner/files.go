@@ -96,8 +96,10 @@ func (p Planner) takeFile(d *draft, key string, policy *ledger.Policy) error {
 		}
 		in[input.FileNameKey] = ledger.MustJSON(source.Name)
 	}
-	d.Input = ledger.MustJSON(in)
-	d.Intent, err = d.connector.Parse(d.Intent)
+	// With a query there is no key yet, so the steps that it stands for are parsed instead.
+	if d.Input = ledger.MustJSON(in); d.Query == "" {
+		d.Intent, err = d.connector.Parse(d.Intent)
+	}
 	return err
 }
 

@@ -103,6 +103,10 @@ func TestAQueryPlansAStepForEachMatchOrNone(t *testing.T) {
 	plan("labels = old", "--key", "ENG-1").Fails(ledger.InputInvalid)
 	u.With("JIRA_PROJECTS=OPS").Run("jira", "plan", "assign", "me", "--jql", "labels = old").Fails(ledger.ScopeViolation)
 	requireWrites(t, sim, 0)
+
+	attach := u.OK("jira", "plan", "attach", u.Write("notes.txt", "For both"), "--jql", "key in (ENG-1, ENG-2)")
+	u.Stdin(attach.Stdout).OK("apply", "-")
+	requireWrites(t, sim, 2)
 }
 
 func TestAnAgentUndoesRetriesAndHearsOfARejection(t *testing.T) {

@@ -30,7 +30,14 @@ func driverTools(d *connectors.Declaration, drivers ledger.Drivers) (tools []too
 		}
 		t := build()
 		t.schema.Required = append(t.schema.Required, u.Requires...)
-		for _, name := range d.Undescribed {
+		undescribed := slices.Clone(d.Undescribed)
+		if t.plans {
+			// ledger_plan is always offered beside it, and explains these.
+			for _, p := range input.Params[termArgs]() {
+				undescribed = append(undescribed, p.Name)
+			}
+		}
+		for _, name := range undescribed {
 			if property := t.schema.Properties[name]; property != nil {
 				property.Description = ""
 			}

@@ -34,7 +34,7 @@ func jiraCalls() []call {
 		write(fixed, "sprint.move", "ENG-1", `{"sprint":"active"}`),
 		each(fixed, "GET /view/plans/$ID", "undo $ID", "queue $ID", "applier --drain", "wait $ID"),
 		scene(fixed, planLine("comment.add", "ENG-4", `{"text":"By its other name."}`)),
-		each(fixed, "jira write-apply $ID"),
+		each(fixed, "jira write-apply $ID", "jira plan comment ENG-4 Briefly", "apply $ID"),
 	)
 }
 
