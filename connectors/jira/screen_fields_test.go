@@ -209,3 +209,18 @@ func TestScreenFieldsConform(t *testing.T) {
 		}
 	}
 }
+
+// Before environment was a key, an input that spelled it so meant the custom field. Such plans are in stored ledgers.
+func TestAStoredPlanKeepsItsCustomFieldCalledEnvironment(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, demanding(cloud))
+	b.sim.SeedSample()
+	b.allow("Environment")
+	planned := b.plan(`field.update ENG-2 {"Environment":"Live"}`)
+	stored, receipt := *planned.Plan, b.apply(planned).Receipt
+	stored.Input = ledger.JSON(`{"environment":"Live"}`)
+	stored.Resolved = ledger.JSON(strings.NewReplacer("field: Environment", "field: environment", "Environment: ", "environment: ").Replace(string(stored.Resolved)))
+	reversal, err := b.jira.Undo(&stored, receipt)
+	must(t, err)
+	b.equal("the undo", string(reversal.Intent.Input), `{"customfield_10004":null}`)
+}

@@ -40,7 +40,7 @@ func TestARuleThatCannotMatchIsRefused(t *testing.T) {
 		deny("field: [labels, prio]"):                       `"prio" is no field`,
 		deny("field: Story Points"):                         "must be listed in fields",
 		deny("field: summary, operation: comment.*"):        "(choices: comment)",
-		deny("field: comment, status: Done"):                `"comment" is no field`,
+		deny("field: worklog, status: Done"):                `"worklog" is no field`,
 		deny("status: Done, operation: run.queue"):          "rules[0].status",
 		deny("status: ''"):                                  "rules[0].status: has an empty name",
 		deny("project: ENG OPS"):                            "write [ENG, OPS]",
