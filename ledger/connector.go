@@ -187,6 +187,8 @@ type Observation struct {
 	// Before and Watched are the fields that planning would record now. Choose the fields from the operation and its
 	// input, never from the plan's own Before and Watched, from which a forged plan could drop some.
 	Before, Watched Values
+	// Texts names the fields that hold free text. A conflict records only a hash of what it found in those.
+	Texts []string
 	// Stale lists other reasons for a conflict, such as a name that now resolves to another id than at planning.
 	Stale []Change
 	// History lists the edits of those fields since planning, oldest first. Whole is true if none is missing. The

@@ -1,6 +1,9 @@
 package ledger
 
-import "regexp"
+import (
+	"regexp"
+	"slices"
+)
 
 // TextHash is the value that stands for a text that the ledger does not keep: "sha256:" and the first 128 bits of the
 // hash of data, in hex.
@@ -17,6 +20,15 @@ func Hashed(v JSON) JSON {
 		return orNull(v)
 	}
 	return TextHash(v)
+}
+
+// HashTexts leaves only a hash of the free text that changes found. The plan is not sent, so it never replaces that text.
+func (o Observation) HashTexts(changes []Change) {
+	for i, c := range changes {
+		if slices.Contains(o.Texts, c.Field) {
+			changes[i].Found = Hashed(c.Found)
+		}
+	}
 }
 
 // sameValue is [sameJSON] for watched values, either of which may be [Hashed].

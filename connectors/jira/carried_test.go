@@ -145,6 +145,18 @@ func TestConflictsAndReceiptsNameAWatchedTextWithoutKeepingIt(t *testing.T) {
 			b.refused(err, ledger.VerificationFailed, "Dana Whitfield changed "+field)
 		}
 
+		for field, write := range map[string]string{
+			"summary": `field.update $KEY {"summary":"Ours"}`, "description": `description.update $KEY {"replace":"Ours"}`,
+			"Acceptance Criteria": `field.update $KEY {"Acceptance Criteria":"Ours"}`,
+		} {
+			key := b.newIssue()
+			p := b.plan(strings.ReplaceAll(write, "$KEY", key))
+			b.sim.Edit(key, field, theirs+" was first")
+			_, err := b.tryApply(p)
+			b.refused(err, ledger.Conflict, field+" has other text")
+			b.refused(b.tryRetry(p.Record.ID), ledger.Conflict, theirs+" was first")
+		}
+
 		key := b.colleaguesIssue()
 		appended := b.run(`description.update ` + key + ` {"append":"More"}`)
 		undo, err := b.tryUndo(appended.ID)

@@ -41,6 +41,7 @@ func (c *Connector) Check(ctx context.Context, a *ledger.Attempt) (ledger.Observ
 			return seen, err
 		}
 		seen.Before, seen.Watched, seen.Version = s.respelled(s.memo.Before), s.watched(), versionOf(s.issue).String()+s.versionEnd
+		seen.Texts = s.textFields()
 		if seen.History, seen.Whole, err = s.sincePlanning(ctx); err != nil {
 			return seen, err
 		}

@@ -215,7 +215,7 @@ func TestAnIssueThatWasReadLongAgoIsReadAgain(t *testing.T) {
 		return fault.Fault{Kind: fault.SlowReply, Delay: 2100 * time.Millisecond}
 	})
 	r, err := b.tryApply(p)
-	b.refused(err, ledger.Conflict, "Theirs")
+	b.refused(err, ledger.Conflict, "summary has other text", "Dana Whitfield")
 	b.equal("the claim and the writes", fmt.Sprint(r.Claim != nil, len(b.sim.Writes())), "true 0")
 }
 

@@ -16,7 +16,7 @@ type updateDescription struct {
 	Section string  `json:"section,omitempty" doc:"The heading whose section text replaces"`
 	Text    *string `json:"text,omitempty" doc:"The section's new Markdown"`
 	Raw     bool    `json:"raw,omitempty" doc:"replace is ADF (Cloud) or wiki markup (Data Center)"`
-	Revert  string  `json:"revert,omitempty" doc:"Only undo writes this"`
+	Revert  string  `json:"revert,omitempty" doc:"For undo"`
 }
 
 func (u *updateDescription) tidy(p *parser) {

@@ -40,10 +40,24 @@ func (s *scene) watched() ledger.Values {
 	return values
 }
 
+// textFields names the fields that the plan watches or writes, and that hold free text.
+func (d *draft) textFields() []string {
+	names := []string{summaryField, descriptionField}
+	for id := range d.notes.Texts {
+		names = append(names, d.labelOfText(id))
+	}
+	for _, set := range d.settings {
+		if set.field.Kind == richKind || set.field.Kind == lineKind {
+			names = append(names, set.label())
+		}
+	}
+	return names
+}
+
 // hashWatchedTexts leaves only a hash of the text that others saved in a field that the plan watches and does not replace.
 func (d *draft) hashWatchedTexts(edits []ledger.Edit) {
 	for i, e := range edits {
-		if (e.Field == summaryField || e.Field == descriptionField) && !slices.Contains(d.Facts.Replaces, e.Field) {
+		if slices.Contains(d.textFields(), e.Field) && !slices.Contains(d.Facts.Replaces, e.Field) {
 			edits[i].Value = ledger.Hashed(e.Value)
 		}
 	}

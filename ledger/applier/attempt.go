@@ -128,6 +128,7 @@ func (w *write) check(ctx context.Context) (context.Context, verdict, error) {
 		return admitted, verdict{receipt: seen.Landed}, nil
 	}
 	if changes := w.brief.Expect.Changes(w.brief.Plan, seen); len(changes) > 0 {
+		seen.HashTexts(changes)
 		secret.MaskAll(w.secrets, &changes) // before a description cuts a value short
 		conflict := ledger.Errorf(ledger.Conflict, "%s has changed since it was planned: %s", cmp.Or(w.brief.Plan.Key, "the remote"), ledger.DescribeChanges(changes)).
 			WithNextFor(hint.ReplanAfterConflict, w.brief.Record.ID).
