@@ -109,14 +109,26 @@ func (l *Ledger) holder(r *Record, now time.Time) *Obstacle {
 func (l *Ledger) Bound(r *Record) map[string]Target {
 	var bound map[string]Target
 	for name, id := range r.Step.needs() {
-		if step := l.Follow(l.known(id), AllRetries); step.State == Applied && step.Receipt.Created != nil {
+		if step := l.Follow(l.known(id), AllRetries); step.made() != nil {
 			if bound == nil {
 				bound = map[string]Target{}
 			}
-			bound[name] = *step.Receipt.Created
+			bound[name] = *step.made()
 		}
 	}
 	return bound
+}
+
+// made is what a step's "@name" stands for, once that is known: the target that it created, or the remote's id of the
+// file that it sent.
+func (r *Record) made() *Target {
+	switch {
+	case r.State != Applied:
+		return nil
+	case r.Facts.File != "" && r.Receipt.RemoteID != "":
+		return &Target{ID: r.Receipt.RemoteID}
+	}
+	return r.Receipt.Created
 }
 
 // Places lists the targets that a claim of r would hold.

@@ -18,7 +18,7 @@ import (
 // read last, so that a slow look-up does not age them.
 func (c *Connector) Check(ctx context.Context, a *ledger.Attempt) (ledger.Observation, error) {
 	var seen ledger.Observation
-	s, err := c.attempt(a)
+	s, err := c.attempt(ctx, a)
 	if err != nil {
 		return seen, err
 	}
@@ -199,7 +199,11 @@ func (s *scene) again(l *lookups) *scene {
 // stale lists where resolving now gives another answer than the plan records. This is what keeps a forged basis from
 // writing an issue, a field or a value other than the one that it shows.
 func (s *scene) stale(ctx context.Context) ([]ledger.Change, error) {
-	changes, err := s.resolveAgain(ctx, s.lookups)
+	changes, err := s.checkImages(ctx)
+	if err != nil || len(changes) > 0 {
+		return changes, err
+	}
+	changes, err = s.resolveAgain(ctx, s.lookups)
 	if err == nil && len(changes) > 0 {
 		// The plan may be newer than what this process remembers of the site.
 		changes, err = s.resolveAgain(ctx, s.connector.freshLookups())

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/planledger/planledger/connectors/jira/internal/rest"
 	"github.com/planledger/planledger/ledger"
@@ -41,6 +42,7 @@ func (c *deleteComment) derive(d *draft) {
 	d.Request = ledger.Request{Method: http.MethodDelete, Path: d.issuePath("comment", string(c.ID))}
 	d.Preview.Summary = "Delete comment " + string(c.ID) + " on " + d.target(0).Key
 	d.shows(c.label(), null())
+	d.warnOfFileLosses(d.notes.Texts[commentField], nil)
 	c.audience(d)
 	d.Facts.Fields, d.Facts.Replaces = []string{commentField}, []string{c.label()}
 }
@@ -80,6 +82,6 @@ func (c *deleteComment) undo(d *draft, _ *ledger.Receipt) (ledger.Reversal, erro
 	return ledger.Reversal{
 		Intent: ledger.Intent{Operation: "comment.add", Input: input.Encode(again)},
 		Expect: ledger.Values{c.label(): null()},
-		Caveat: "The text comes back as a new comment, with a new id and date.",
+		Caveat: strings.TrimSpace("The text comes back as a new comment, with a new id and date. " + d.filesCaveat(d.notes.Texts[commentField])),
 	}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/planledger/planledger/connectors/jira/internal/markup"
 	"github.com/planledger/planledger/connectors/jira/internal/rest"
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/ledger/input"
@@ -151,6 +152,7 @@ func (u *updateComment) derive(d *draft) {
 	d.Request = ledger.Request{Method: http.MethodPut, Path: d.issuePath("comment", string(u.ID)) + "?expand=properties", Body: commentBody(stored, a, marker)}
 	d.Preview.Summary = "Reword comment " + string(u.ID) + " on " + d.target(0).Key
 	d.shows(u.label(), d.readable(stored))
+	d.warnOfFileLosses(d.notes.Texts[commentField], stored)
 	d.showsAudience(a)
 	d.Facts.Fields, d.Facts.Replaces = []string{commentField}, []string{u.label()}
 }
@@ -189,5 +191,6 @@ func (u *updateComment) undo(d *draft, receipt *ledger.Receipt) (ledger.Reversal
 	return ledger.Reversal{
 		Intent: ledger.Intent{Operation: d.Operation, Input: input.Encode(former)},
 		Expect: intended(receipt, d.Preview.After, u.label()),
+		Caveat: d.filesCaveat(markup.WithoutMediaOf(d.notes.Texts[commentField], d.sentText())),
 	}, nil
 }

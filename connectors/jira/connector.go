@@ -106,7 +106,7 @@ func (c *Connector) Admit(ctx context.Context, a *ledger.Attempt) (context.Conte
 
 // Send derives the request once more, with the marker and with the issue that each "@name" now stands for, and sends it.
 func (c *Connector) Send(ctx context.Context, a *ledger.Attempt) (ledger.JSON, error) {
-	s, err := c.attempt(a)
+	s, err := c.attempt(ctx, a)
 	if err == nil {
 		err = s.derive(a.Scope.Fields)
 	}

@@ -194,6 +194,8 @@ func (u *updateDescription) derive(d *draft) {
 		losses := d.losses(d.removedText())
 		if d.isWiki(t) {
 			losses = d.notKept(losses, quoted(t.typed))
+		} else if d.client.Cloud() {
+			losses = d.lossesBeyond(d.removedText(), t, typed)
 		}
 		d.warnOfLosses("section", losses)
 	}

@@ -29,6 +29,9 @@ type notes struct {
 	Thread string `json:"thread,omitempty"`
 	// Entry is the issue's newest changelog entry, where the write may follow another step on that issue.
 	Entry rest.ID `json:"entry,omitempty"`
+
+	// media has the media id of the file that each "@name" stands for. Only an attempt or an undo knows them.
+	media map[string]string
 }
 
 // meaning is what a name stands for. Only a field has more than a name and an id.
@@ -52,7 +55,7 @@ type draft struct {
 	// bound and marker are set in an attempt only: they are no part of what is shown and digested.
 	bound  map[string]ledger.Target
 	marker *ledger.Marker
-	// asTyped is the write as it was planned, once write has a key in place of each @{name}.
+	// asTyped is the write as it was planned, once write has a key in place of each @{name}, or an image is bound.
 	asTyped write
 	// settings are the fields that the write gives a value.
 	settings []setting

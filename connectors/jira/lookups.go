@@ -24,6 +24,7 @@ type lookups struct {
 	screens     shared[[2]string, rest.Screen]
 	firstMoves  shared[[2]string, []rest.Transition]
 	attachments shared[struct{}, rest.AttachmentSettings]
+	media       shared[rest.ID, string]
 	linkTypes   shared[struct{}, []rest.LinkType]
 	sprints     shared[string, []rest.Sprint]
 	workingTime shared[struct{}, rest.WorkingTime]

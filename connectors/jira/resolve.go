@@ -53,6 +53,7 @@ func (c *Connector) Resolve(ctx context.Context, q ledger.Inquiry) ([]ledger.Res
 		}
 		issues[s.name] = made
 	}
+	noteUploads(steps, issues, q.Bound)
 	if err := rest.Each(ctx, creates, settle); err != nil {
 		return nil, err
 	}
@@ -70,7 +71,7 @@ func (c *Connector) Resolve(ctx context.Context, q ledger.Inquiry) ([]ledger.Res
 	answers := make([]ledger.Resolution, len(steps))
 	for i, s := range steps {
 		if answers[i] = (ledger.Resolution{Basis: s.Basis, Subject: s.subject, Err: s.err}); s.write != nil {
-			answers[i].Refs = s.refs()
+			answers[i].Refs = append(s.refs(), s.imageRefs()...)
 		}
 	}
 	return answers, nil

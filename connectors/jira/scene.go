@@ -41,6 +41,9 @@ type scene struct {
 	subject string
 	// versionEnd is what the write adds to the version that a check gives.
 	versionEnd string
+	// uploads are the files that the set attaches, and applied has the steps that it has applied. Planning sets them.
+	uploads []upload
+	applied map[string]ledger.Target
 	// recorded is set while a check resolves again, and holds what planning noted.
 	recorded *notes
 
@@ -56,9 +59,10 @@ type scene struct {
 
 // reads holds what a scene has read of its issue beyond the issue itself, so that nothing is asked twice.
 type reads struct {
-	comment   shared[input.ID, *rest.Comment]
-	pages     shared[struct{}, []rest.RemoteLink]
-	changelog shared[struct{}, []rest.History]
+	comment     shared[input.ID, *rest.Comment]
+	pages       shared[struct{}, []rest.RemoteLink]
+	attachments shared[struct{}, []rest.Attachment]
+	changelog   shared[struct{}, []rest.History]
 	// ownComment is the comment that the write changes, once it has been read.
 	ownComment *rest.Comment
 	// at is when the reply came that holds what the write changes: the issue, that comment, or the links.
@@ -114,8 +118,8 @@ func compacted(stored ledger.JSON) ledger.JSON {
 
 func pending(issue *rest.Issue) bool { return ledger.IsRef(string(issue.ID)) }
 
-// attempt is the scene of a plan on its way to the remote, with nothing yet read or derived.
-func (c *Connector) attempt(a *ledger.Attempt) (*scene, error) {
+// attempt is the scene of a plan on its way to the remote, with nothing yet derived, and no issue read.
+func (c *Connector) attempt(ctx context.Context, a *ledger.Attempt) (*scene, error) {
 	d, err := c.draft(a.Plan.Basis)
 	if err != nil {
 		return nil, err
@@ -130,12 +134,13 @@ func (c *Connector) attempt(a *ledger.Attempt) (*scene, error) {
 	if err := c.bindText(d, func(ref string) string { return a.Bound[ref].Key }); err != nil {
 		return nil, err
 	}
-	return &scene{draft: d, connector: c, lookups: c.recentLookups(), scope: a.Scope, attempt: a, reads: new(reads)}, nil
+	s := &scene{draft: d, connector: c, lookups: c.recentLookups(), scope: a.Scope, attempt: a, reads: new(reads)}
+	return s, s.bindImages(ctx)
 }
 
 // derived is [Connector.attempt] for a write that may have been sent. Policy has no more say in it.
 func (c *Connector) derived(ctx context.Context, a *ledger.Attempt) (*scene, error) {
-	s, err := c.attempt(a)
+	s, err := c.attempt(ctx, a)
 	if err != nil {
 		return nil, err
 	}
@@ -203,6 +208,7 @@ func (s *scene) receipt() ledger.Receipt {
 	r := ledger.Receipt{Before: s.Before, After: maps.Clone(s.Preview.After), Effects: ledger.Values{}, Found: ledger.Values{}}
 	maps.Copy(r.Effects, s.memo.Effects)
 	s.recordKeys(&r)
+	s.recordImages(&r)
 	for _, set := range s.settings {
 		label := set.label()
 		r.Effects[label] = set.shown

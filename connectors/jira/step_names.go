@@ -97,7 +97,8 @@ func (d *draft) recordKeys(r *ledger.Receipt) {
 
 // bindAsSent is [Connector.bindText] with the keys that a receipt records.
 func (c *Connector) bindAsSent(d *draft, r *ledger.Receipt) error {
-	if len(d.notes.Steps) > 0 && d.notes.Edit != nil {
+	d.recallImages(r)
+	if len(d.notes.Steps)+len(d.notes.media) > 0 && d.notes.Edit != nil {
 		d.notes.Edit.Result = r.Effects[descriptionField]
 	}
 	return c.bindText(d, func(ref string) string { return unquoted(r.Effects[inText(ref)]) })

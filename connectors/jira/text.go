@@ -71,7 +71,7 @@ func (t text) mentions() ([]string, error) {
 // isWiki reports whether a text that is not marked raw goes to Data Center as it is.
 func (d *draft) isWiki(t text) bool { return !t.raw && !d.client.Cloud() && markup.IsWiki(t.typed) }
 
-// resolveMentions notes whom each @[name] means.
+// resolveMentions notes whom each @[name] means, and what each image shows.
 func (s *scene) resolveMentions(ctx context.Context, t text) error {
 	if s.isWiki(t) {
 		return nil
@@ -89,7 +89,7 @@ func (s *scene) resolveMentions(ctx context.Context, t text) error {
 			s.Problems[known].Message += `; if it is no mention, write \@[ in place of @[`
 		}
 	}
-	return nil
+	return s.resolveImages(ctx, t)
 }
 
 // accounts gives the people whom a text mentions. The preview names them, since they will be notified, and says what
@@ -99,8 +99,9 @@ func (d *draft) accounts(t text) markup.Accounts {
 		d.warnOfWiki(t)
 		return nil
 	}
-	d.warnOfLookalikes(t)
 	accounts := markup.Accounts{}
+	d.showImages(t, accounts)
+	d.warnOfLookalikes(t, accounts)
 	mentions, _ := t.mentions() // converting the text gives the same error
 	for _, typed := range mentions {
 		person := d.meaning(mentionField, typed)
@@ -249,10 +250,15 @@ func (d *draft) losses(stored ledger.JSON) []markup.Loss {
 
 // lossesBeyond is [draft.losses] less what the ADF or wiki markup that replaces the old one holds too.
 func (d *draft) lossesBeyond(old ledger.JSON, t text, stored ledger.JSON) []markup.Loss {
-	if !t.raw && d.client.Cloud() {
-		return d.losses(old)
+	if !d.client.Cloud() {
+		return d.notKept(d.losses(old), stored)
 	}
-	return d.notKept(d.losses(old), stored)
+	// A file is kept only if the very same one is shown again.
+	losses := d.losses(markup.WithoutMediaOf(old, stored))
+	if !t.raw {
+		return losses
+	}
+	return d.notKept(losses, markup.WithoutMediaOf(stored, stored))
 }
 
 // notKept takes what a new text holds off a list of losses.

@@ -44,8 +44,9 @@ func (d *draft) warnOfNames(names []string) {
 }
 
 // warnOfLookalikes says what becomes of the parts of a Markdown text that could be read in two ways.
-func (d *draft) warnOfLookalikes(t text) {
+func (d *draft) warnOfLookalikes(t text, shown markup.Accounts) {
 	found, _ := markup.FindLookalikes(t.typed, !d.client.Cloud()) // converting the text gives the same error
+	found.Images = slices.DeleteFunc(found.Images, func(image markup.Image) bool { return shown.Shows(image.Address) })
 	for _, image := range found.Images[:min(len(found.Images), mostListed)] {
 		becomes := "the text " + string(quoted(image.Text))
 		if image.Linked {
@@ -56,7 +57,7 @@ func (d *draft) warnOfLookalikes(t text) {
 	if more := len(found.Images) - mostListed; more > 0 {
 		d.warn(fmt.Sprintf("Nor are the other images, of which there are %d.", more))
 	}
-	d.warnOfNames(found.Names)
+	d.warnOfNames(slices.DeleteFunc(found.Names, shown.Shows))
 	d.warnOfEach("Becomes italic, without its marks", found.Italics)
 	d.warnOfEach("Sent as plain text, not as wiki markup", found.Wiki)
 	if found.Headings {

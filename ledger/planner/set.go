@@ -127,7 +127,7 @@ func (p Planner) checkRefs(drafts []*draft) {
 				// This replaces the connector's own complaint, since it was not shown the other site's steps.
 				d.err = ledger.Errorf(ledger.InputInvalid, "%s is made on the site %s, and this step is for the site %s",
 					ref, p.Drivers.NameOf(creator.site().url), p.Drivers.NameOf(d.site().url))
-			case creator.err == nil && !creator.plan.Facts.Creates, creator.unchanged():
+			case creator.err == nil && !creator.plan.Facts.Creates && creator.plan.Facts.File == "", creator.unchanged():
 				d.refuse("%s is step %d, which creates nothing", ref, creator.number)
 			}
 		}

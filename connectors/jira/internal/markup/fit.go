@@ -14,7 +14,7 @@ type fitter struct {
 
 // fitADF makes parsed blocks the content of a valid document, with task ids that follow from seed.
 func fitADF(blocks []*node, seed string) []*node {
-	blocks = fitter{checkboxes: true}.fit(blocks, typeDoc)
+	blocks = liftMedia(fitter{checkboxes: true}.fit(blocks, typeDoc))
 	numberTasks(blocks, seed)
 	return blocks
 }

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"unicode/utf16"
 )
 
@@ -37,7 +38,7 @@ type Account struct {
 	Name string
 }
 
-// Accounts holds the person for each string that Mentions returned.
+// Accounts holds the person for each string that Mentions returned, and the attachments given to [Accounts.Show].
 type Accounts map[string]Account
 
 // Mentions lists what stands inside each @[...] of a Markdown text, once each and in order. Code mentions nobody.
@@ -45,7 +46,7 @@ func Mentions(markdown string) ([]string, error) {
 	var typed []string
 	seen := map[string]bool{}
 	_, err := parse(markdown, func(who string) (Account, bool) {
-		if !seen[who] {
+		if !seen[who] && !strings.HasPrefix(who, imagePrefix) {
 			typed, seen[who] = append(typed, who), true
 		}
 		return Account{}, true

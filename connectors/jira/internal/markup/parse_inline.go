@@ -132,10 +132,16 @@ func (r *reader) link(label ast.Node, destination, title []byte, marks []*node) 
 	return out
 }
 
-// image reads an image as a link, since Jira shows only those that are uploaded to it.
+// image reads an image as a link unless it is an attachment, since Jira shows only those that are uploaded to it.
 func (r *reader) image(image *ast.Image, marks []*node) []*node {
-	spans := r.link(image, image.Destination, image.Title, marks)
 	address := unescapeAny(string(image.Destination), destinationEscapes)
+	if media := r.media(address); media != nil {
+		if label := oneLine(plainText(r.spans(nil, image, nil)) + " " + string(image.Title)); label != "" {
+			media.Attrs["alt"] = jsonString(label)
+		}
+		return []*node{media}
+	}
+	spans := r.link(image, image.Destination, image.Title, marks)
 	r.images = append(r.images, Image{Address: address, Text: plainText(spans), Linked: canLink(address)})
 	return spans
 }

@@ -21,17 +21,26 @@ const (
 
 var (
 	destination = pattern(`^\]\([ \t]*(?:<(?:[^<>\\\n]|\\.)+>[\s)]|` + plainAddress + `|` + imageFile + `)`)
-	definition  = pattern(`^ *\[[^\[\]]+\]:[ \t]*<?` + plainAddress)
+	// stepImage is the destination of an image that a step of a change set adds.
+	stepImage  = pattern(`^\]\(@[^\s()]+\)`)
+	definition = pattern(`^ *\[[^\[\]]+\]:[ \t]*<?` + plainAddress)
 )
 
 // linkParser makes a link of [a](b) only where b is an address, and leaves handlers[i](event) as it is.
 type linkParser struct{ parser.InlineParser }
 
 func (p linkParser) Parse(parent ast.Node, block text.Reader, context parser.Context) ast.Node {
-	if line, _ := block.PeekLine(); hasAnyPrefix(line, "](") && !destination().Match(line) {
+	line, at := block.PeekLine()
+	if hasAnyPrefix(line, "](") && !destination().Match(line) && !showsStep(block.Source()[:at.Start], line) {
 		block = noDestination{block}
 	}
 	return p.InlineParser.Parse(parent, block, context)
+}
+
+// showsStep reports whether the label that ends between two parts of a text is that of an ![](@name).
+func showsStep(before, rest []byte) bool {
+	before = before[max(0, len(before)-maxLabel):]
+	return stepImage().Match(rest[:min(len(rest), maxLabel)]) && bytes.HasSuffix(before[:bytes.LastIndexByte(before, '[')+1], []byte("!["))
 }
 
 func (p linkParser) CloseBlock(parent ast.Node, block text.Reader, context parser.Context) {
@@ -49,7 +58,7 @@ func (noDestination) Peek() byte { return ' ' }
 func leadsToLink(rest []byte) bool {
 	rest = rest[:min(len(rest), maxLabel)]
 	at := bytes.Index(rest, []byte("]("))
-	return at >= 0 && destination().Match(rest[at:])
+	return at >= 0 && (destination().Match(rest[at:]) || stepImage().Match(rest[at:]))
 }
 
 func startsWithDefinition(lines *text.Segments, source []byte) bool {

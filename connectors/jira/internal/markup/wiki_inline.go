@@ -28,6 +28,8 @@ func wikiInlines(inlines []*node, lineBreak string) string {
 			t.text = "-"
 		case t.node.Type == typeMention:
 			t.text = "[~" + escapeAny(t.node.Attrs.text("id"), "[]|") + "]"
+		case isMedia(t.node):
+			t.text = wikiMedia(t.node)
 		case t.node.Type == typeHardBreak:
 			t.text = lineBreak
 		case t.isText():
@@ -36,6 +38,7 @@ func wikiInlines(inlines []*node, lineBreak string) string {
 			t.text = "{{" + escapeWiki(t.node, false) + "}}"
 		}
 	}
+	spaceMedia(tokens)
 	braceInsideWords(tokens)
 	return joinTokens(tokens)
 }
