@@ -44,6 +44,7 @@ type Writer = terminal.Writer
 //	flag:"field"           the flag's name; by default the json name, as in max-bytes; "-" for none
 //	flag:",nonempty"       an empty value is refused, so that an unset shell variable cannot stand for a default
 //	flag:",json"           this switch also asks for JSON output
+//	flag:",text"           this switch asks for the text view, even in a pipe
 //	flag:",last"           the help lists it after the request's other flags
 //	help:"at most N"       the flag's help, whose first word in capitals names the value; by default the doc tag
 //	arg:"KEY..."           the field is the command's argument, and no flag: "KEY", "[KEY]" or "KEY..."
@@ -116,4 +117,6 @@ type Workspace struct {
 	Dir string
 	// Progress, if set, hears how many bytes have come, and roughly how many will; 0 if that is unknown.
 	Progress func(done, total int64)
+	// Plans is for [ReadWithPlans].
+	Plans PlanSource
 }

@@ -23,6 +23,9 @@ func (c *Connector) Check(ctx context.Context, a *ledger.Attempt) (ledger.Observ
 		return seen, err
 	}
 	s.write.derive(s.draft)
+	if _, ok := s.write.(projectWrite); ok {
+		return s.checkItem(ctx)
+	}
 	// A basis that derives nothing is refused by the re-derivation. It is still read, so that a conflict comes first.
 	derives := len(s.Problems) == 0
 	if err := s.lookUpNames(ctx); ledger.Outage(err) || ledger.CodeOf(err) == ledger.AuthFailed {
@@ -86,7 +89,7 @@ func (s *scene) lookUpNames(ctx context.Context) error {
 		field, typed, _ := strings.Cut(key, ": ")
 		var err error
 		switch {
-		case field == mentionField, slices.ContainsFunc(s.settings, func(set setting) bool { return set.name == field && set.field.Kind == userKind }):
+		case field == mentionField, field == userField && s.Operation == "watcher.add", slices.ContainsFunc(s.settings, func(set setting) bool { return set.name == field && set.field.Kind == userKind }):
 			err = early.resolvePerson(ctx, field, typed)
 		case field == relationField:
 			_, err = s.linkTypes(ctx)
@@ -94,7 +97,7 @@ func (s *scene) lookUpNames(ctx context.Context) error {
 			_, err = s.workingTime(ctx)
 		case field == sprintField:
 			_, err = s.openSprints(ctx)
-		case key == nameKey(fieldName, sprintField):
+		case key == nameKey(fieldName, sprintField), key == nameKey(fieldName, rankField):
 			_, err = s.siteFields(ctx)
 		}
 		if err != nil {

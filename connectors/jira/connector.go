@@ -165,6 +165,9 @@ func (c *Connector) undo(plan *ledger.Plan, receipt *ledger.Receipt, only []stri
 	if reversal.Intent.Key = receipt.Key; receipt.Key == "" {
 		reversal.Intent.Key = d.target(0).Key
 	}
+	if _, keyless := d.write.(projectWrite); keyless {
+		reversal.Intent.Key = ""
+	}
 	reversal.Intent, err = c.Parse(reversal.Intent)
 	_, edit := d.write.(*updateFields)
 	if edit && len(d.Facts.Replaces) == 0 {

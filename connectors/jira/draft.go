@@ -17,8 +17,8 @@ type notes struct {
 	// Texts holds the stored text that the write replaces, by field, or a [standIn] for one that it edits in part.
 	Texts map[string]ledger.JSON `json:"texts,omitempty"`
 	Edit  *partialEdit           `json:"edit,omitempty"`
-	// Started and Direct are planning's own choices, which a check cannot make again: the default start of a
-	// worklog, and whether to assign without editing.
+	// Started and Direct are planning's own choices, which a check cannot make again: a default time or date, such as
+	// a worklog's start, and whether to assign without editing.
 	Started string `json:"started,omitempty"`
 	Direct  bool   `json:"direct,omitempty"`
 	// NameTaken is true if the issue had an attachment with the name of the one that is planned.
@@ -74,6 +74,9 @@ func (c *Connector) draft(basis ledger.Basis) (*draft, error) {
 	d := &draft{Basis: basis, write: w, client: c.client}
 	if intent.Operation != basis.Operation || intent.Key != basis.Key || ledger.Unmarshal(basis.Resolved, &d.notes) != nil {
 		return nil, forged("the plan is not in the form that planning gives")
+	}
+	if _, ok := w.(projectWrite); ok {
+		return d, d.fitsProject()
 	}
 	named := d.named()
 	if len(d.Targets) != len(named) || len(d.notes.Projects) != max(len(named), 1) || !rest.IsProjectKey(d.project()) {

@@ -29,6 +29,13 @@ func Driver() ledger.Driver {
 			downloadCommand(),
 			fieldsCommand(),
 			transitionsCommand(),
+			historyCommand(),
+			watchersCommand(),
+			boardsCommand(),
+			sprintsCommand(),
+			versionsCommand(),
+			usersCommand(),
+			listTool(),
 		},
 		WritePlan: writePlan(),
 		WriteApply: &connectors.Usage{

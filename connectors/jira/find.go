@@ -14,7 +14,9 @@ func (c *Connector) Find(ctx context.Context, a *ledger.Attempt) (ledger.Finding
 	}
 	s.finding = true
 	finding := ledger.Finding{URL: c.client.BrowseURL(s.project())}
-	if len(s.Targets) > 0 {
+	if w, ok := s.write.(projectWrite); ok {
+		finding.URL = w.page(s.draft)
+	} else if len(s.Targets) > 0 {
 		finding.URL = c.client.BrowseURL(s.target(0).Key)
 		err = s.readIssue(ctx)
 	}

@@ -226,8 +226,10 @@ func (s *scene) labelOfItem(item rest.HistoryItem) string {
 			return set.label()
 		}
 	}
-	if field, moves := s.notes.Names[nameKey(fieldName, sprintField)]; moves && is(field, sprintField) {
-		return sprintField
+	for _, name := range []string{sprintField, rankField} {
+		if field, moves := s.notes.Names[nameKey(fieldName, name)]; moves && is(field, name) {
+			return name
+		}
 	}
 	if id == descriptionField || slices.Contains(watchedFields(), id) {
 		return id

@@ -27,6 +27,7 @@ type lookups struct {
 	media       shared[rest.ID, string]
 	linkTypes   shared[struct{}, []rest.LinkType]
 	sprints     shared[string, []rest.Sprint]
+	boards      shared[string, []rest.Board]
 	workingTime shared[struct{}, rest.WorkingTime]
 }
 

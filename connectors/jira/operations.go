@@ -27,6 +27,14 @@ var operations = sync.OnceValue(func() []operation {
 		declare[deleteAttachment]("attachment.delete", "Delete an attachment that this ledger added", 3),
 		declare[addWorklog]("worklog.add", "Log time", 3),
 		declare[moveToSprint]("sprint.move", "Move an issue to a sprint or the backlog", 3),
+		declare[rankIssue]("issue.rank", "Rank an issue just before or after another", 5),
+		declare[addWatcher]("watcher.add", "Add a watcher", 4),
+		declare[removeWatcher]("watcher.remove", "Remove a watcher", 4),
+		declare[createVersion]("version.create", "Create a version", 2),
+		declare[releaseVersion]("version.release", "Release a version, and move its unresolved issues to another", 4),
+		declare[createSprint]("sprint.create", "Create a sprint", 4),
+		declare[startSprint]("sprint.start", "Start a sprint", 5),
+		declare[closeSprint]("sprint.close", "Close a sprint, and move its unfinished issues to another", 7),
 	}
 })
 
@@ -97,7 +105,8 @@ func declare[T any, P interface {
 		P(&in).tidy(p)
 		return P(&in), input.Encode(in)
 	}
-	return operation{input.Describe[T](name, summary, name != createName), requests, parse}
+	_, keyless := write(P(nil)).(projectWrite)
+	return operation{input.Describe[T](name, summary, name != createName && !keyless), requests, parse}
 }
 
 func operationNamed(name string) (operation, error) {

@@ -43,6 +43,8 @@ func (c *Connector) parse(intent ledger.Intent) (write, ledger.Intent, error) {
 	switch {
 	case op.Keyed && parsed.Key == "":
 		p.refuse("key", "%s needs an issue's key, such as ENG-1", op.Name)
+	case !op.Keyed && parsed.Key != "" && op.Name != createName:
+		p.refuse("key", "%s takes no key; give `%s` in its input", op.Name, op.Params[0].Name)
 	case !op.Keyed && parsed.Key != "":
 		p.refuse("key", "%s takes no key; give `project` or `parent` in its input", op.Name)
 	default:

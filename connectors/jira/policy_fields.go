@@ -37,8 +37,14 @@ func PolicyFields(operation string) (fields []string, custom bool) {
 		return []string{attachmentField}, false
 	case "worklog.add":
 		return []string{"worklog"}, false
-	case "sprint.move":
+	case "sprint.move", "sprint.create", "sprint.start", "sprint.close":
 		return []string{sprintField}, false
+	case "version.create", "version.release":
+		return []string{versionField}, false
+	case "watcher.add", "watcher.remove":
+		return []string{watcherField}, false
+	case "issue.rank":
+		return []string{rankField}, false
 	}
 	return nil, false
 }

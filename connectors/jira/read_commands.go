@@ -15,6 +15,7 @@ func searchCommand() connectors.Command[*Connector] {
 		Examples: []string{
 			`planledger jira search "project = ENG AND assignee = currentUser() ORDER BY updated DESC"`,
 			`planledger jira search "parent = ENG-3" --field "Story Points" --limit 200`,
+			`planledger jira search "fixVersion = 2.4" --all --csv`,
 		},
 		Defaults: map[string]int{"limit": read.DefaultLimit},
 		ToolDoc:  "Find issues by JQL, a short line each. Search lags behind writes." + connectors.Untrusted,

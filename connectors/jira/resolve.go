@@ -68,6 +68,7 @@ func (c *Connector) Resolve(ctx context.Context, q ledger.Inquiry) ([]ledger.Res
 		return nil, err
 	}
 	keepReversingEdits(others)
+	keepLaterRanks(others)
 	answers := make([]ledger.Resolution, len(steps))
 	for i, s := range steps {
 		if answers[i] = (ledger.Resolution{Basis: s.Basis, Subject: s.subject, Err: s.err}); s.write != nil {
@@ -179,11 +180,13 @@ func (s *scene) plan(ctx context.Context, issues map[string]*rest.Issue) error {
 	if len(s.Problems) > 0 {
 		return s.Err(mendHint)
 	}
-	if s.issue != nil && !pending(s.issue) {
+	if s.issue == nil || !pending(s.issue) {
 		var err error
 		if s.Before, err = s.write.before(ctx, s); err != nil {
 			return err
 		}
+	}
+	if s.issue != nil && !pending(s.issue) {
 		s.Watched, s.notes.Entry = s.watched(), newestEntry(s.issue)
 	}
 	s.Resolved = ledger.MustJSON(s.notes)

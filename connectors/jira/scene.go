@@ -63,6 +63,8 @@ type reads struct {
 	pages       shared[struct{}, []rest.RemoteLink]
 	attachments shared[struct{}, []rest.Attachment]
 	changelog   shared[struct{}, []rest.History]
+	watchers    shared[struct{}, rest.Watchers]
+	versions    shared[string, []rest.Version]
 	// ownComment is the comment that the write changes, once it has been read.
 	ownComment *rest.Comment
 	// at is when the reply came that holds what the write changes: the issue, that comment, or the links.

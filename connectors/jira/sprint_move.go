@@ -18,13 +18,17 @@ const (
 )
 
 type moveToSprint struct {
-	Sprint input.ID `json:"sprint" doc:"A sprint's name or id, active, or backlog"`
+	Sprint input.ID `json:"sprint" doc:"A sprint's name or id, active, next or backlog"`
+	// From is a sprint that is being closed. Closing leaves the issue in no sprint, which must not be a conflict.
+	From input.ID `json:"from,omitempty" doc:"Set by sprint.close"`
 }
 
 func (m *moveToSprint) tidy(p *parser) {
-	p.name(sprintField, (*string)(&m.Sprint))
-	if word, problem := input.MatchName("", string(m.Sprint), []string{backlog, activeSprint}); problem == nil {
-		m.Sprint = input.ID(word)
+	p.sprint(sprintField, &m.Sprint, backlog, activeSprint, nextSprint)
+	if m.From != "" && m.Sprint == backlog {
+		p.refuse("from", "needs a sprint to move to, since closing puts the issue in the backlog")
+	} else if m.From != "" && !rest.IsID(string(m.From)) {
+		p.refuse("from", "%.80q is not a sprint's id", m.From)
 	}
 }
 
@@ -52,6 +56,8 @@ func (m *moveToSprint) resolve(ctx context.Context, s *scene) error {
 	}
 	if now := m.current(s); !ledger.IsRef(s.Key) && string(now) == string(m.planned(s.draft)) {
 		s.idle = s.issue.Key + " is already there"
+	} else if m.From != "" && typedOf(now) != string(m.From) {
+		s.idle = s.issue.Key + " has left sprint " + string(m.From)
 	}
 	return nil
 }
@@ -66,13 +72,7 @@ func (m *moveToSprint) resolveSprint(ctx context.Context, s *scene) error {
 	if err != nil {
 		return err
 	}
-	names := func(sp rest.Sprint) []string {
-		if sp.State == activeSprint {
-			return []string{sp.Name, string(sp.ID), activeSprint}
-		}
-		return []string{sp.Name, string(sp.ID)}
-	}
-	sprint, problem := input.Match(sprintField, typed, sprints, names)
+	sprint, problem := matchSprint(sprintField, typed, sprints)
 	if problem != nil && rest.IsID(typed) {
 		// A board of another project can hold this project's issues too.
 		if sprint, err = s.client.Sprint(ctx, typed); rest.UnlessNotFound(err) != nil {
@@ -81,8 +81,7 @@ func (m *moveToSprint) resolveSprint(ctx context.Context, s *scene) error {
 			problem = nil
 		}
 	}
-	if problem != nil && strings.HasSuffix(problem.Message, "nothing") {
-		problem.Message += " among the active and future sprints"
+	if problem != nil && strings.HasSuffix(problem.Message, "sprints") {
 		problem.Choices = append(problem.Choices, backlog)
 	}
 	if s.matched(problem) {
@@ -91,15 +90,19 @@ func (m *moveToSprint) resolveSprint(ctx context.Context, s *scene) error {
 	return nil
 }
 
-// current is the issue's sprint that is not closed, or null for the backlog.
+// current is the issue's sprint that is not closed, or else the one that it is left over from, or null for the backlog.
 func (m *moveToSprint) current(s *scene) ledger.JSON {
-	for _, item := range itemsOf(s.issue.Fields.Raw[s.notes.Names[nameKey(fieldName, sprintField)].ID]) {
+	now := null()
+	for _, value := range itemsOf(s.issue.Fields.Raw[s.notes.Names[nameKey(fieldName, sprintField)].ID]) {
 		var sprint rest.Sprint
-		if ledger.Unmarshal(item, &sprint) == nil && !sprint.Closed() {
-			return ledger.MustJSON(meaning{Name: sprint.Name, ID: string(sprint.ID)})
+		if ledger.Unmarshal(value, &sprint) != nil || sprint.Closed() && string(sprint.ID) != string(m.From) {
+			continue
+		}
+		if now = ledger.MustJSON(meaning{Name: sprint.Name, ID: string(sprint.ID)}); !sprint.Closed() {
+			break
 		}
 	}
-	return null()
+	return now
 }
 
 func (m *moveToSprint) planned(d *draft) ledger.JSON {
@@ -141,12 +144,15 @@ func (m *moveToSprint) trace(ctx context.Context, s *scene) (trace, error) {
 
 func (m *moveToSprint) undo(d *draft, receipt *ledger.Receipt) (ledger.Reversal, error) {
 	before, err := formerValue(receipt, sprintField)
-	former := moveToSprint{Sprint: backlog}
-	if !isNull(before) {
+	former, caveat := moveToSprint{Sprint: backlog}, ""
+	if m.From != "" && typedOf(before) == string(m.From) {
+		caveat = "The sprint that it came from is closed."
+	} else if !isNull(before) {
 		former.Sprint = input.ID(typedOf(before))
 	}
 	return ledger.Reversal{
 		Intent: ledger.Intent{Operation: d.Operation, Input: input.Encode(former)},
 		Expect: intended(receipt, d.Preview.After, sprintField),
+		Caveat: caveat,
 	}, err
 }

@@ -15,16 +15,28 @@ import (
 )
 
 // issueCellWidth leaves a summary some room at 80 columns.
-const issueCellWidth = 16
+const issueCellWidth = 14
 
-func writeIssueLines(w *terminal.Writer, result *read.Result) {
+// chosenFields names the fields that any of the issues has under [read.Issue.Fields].
+func chosenFields(result *read.Result) []string {
 	names := map[string]bool{}
 	for _, issue := range result.Issues {
 		for name := range issue.Fields {
 			names[name] = true
 		}
 	}
-	fields := slices.Sorted(maps.Keys(names))
+	return slices.Sorted(maps.Keys(names))
+}
+
+func writeIssueLines(w *terminal.Writer, result *read.Result) {
+	if result.CSV {
+		// Where the sheet goes to a file, stderr says what is left out.
+		if writeIssueCSV(w, result); w.Terminal {
+			writeOmitted(w, result.Meta)
+		}
+		return
+	}
+	fields := chosenFields(result)
 	cell := func(text string) terminal.Span {
 		if w.Terminal {
 			text = terminal.Truncate(terminal.Inline(text), issueCellWidth)
@@ -33,7 +45,8 @@ func writeIssueLines(w *terminal.Writer, result *read.Result) {
 	}
 	var rows [][]terminal.Span
 	for _, issue := range result.Issues {
-		row := []terminal.Span{terminal.Cyan.Of(issue.Key), cell(issue.Type), cell(issue.Status), cell(issue.Assignee)}
+		row := []terminal.Span{terminal.Cyan.Of(issue.Key), cell(issue.Type), cell(issue.Status), cell(issue.Priority), cell(issue.Assignee)}
+		row = append(row, cell(day(issue.Updated)))
 		for _, name := range fields {
 			row = append(row, cell(terminal.Readable(issue.Fields[name], false)))
 		}
@@ -42,7 +55,7 @@ func writeIssueLines(w *terminal.Writer, result *read.Result) {
 	if len(rows) == 0 {
 		w.Printf("No issues match.\n")
 	} else {
-		w.Table(slices.Concat([]string{"KEY", "TYPE", "STATUS", "ASSIGNEE"}, fields, []string{"SUMMARY"}), rows)
+		w.Table(slices.Concat([]string{"KEY", "TYPE", "STATUS", "PRIORITY", "ASSIGNEE", "UPDATED"}, fields, []string{"SUMMARY"}), rows)
 	}
 	writeOmitted(w, result.Meta)
 }

@@ -6,14 +6,12 @@ import (
 	"encoding/csv"
 	"errors"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
-	"unicode"
 
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/planledger/planledger/internal/spreadsheet"
 	"github.com/planledger/planledger/ledger"
 )
 
@@ -81,9 +79,9 @@ func (l Line) row() []string {
 		before, after = l.Receipt.Before, l.Receipt.After
 	}
 	return []string{
-		strconv.FormatUint(l.Seq, 10), l.Time.UTC().Format("2006-01-02T15:04:05.000Z"), cell(string(l.Type)), idCell(l.PlanID),
-		cell(l.Actor), cell(l.Label), strconv.FormatBool(l.Person), cell(l.Site), cell(l.Operation), cell(l.Target), cell(l.Summary),
-		cell(strings.Join(l.Details(), "; ")), valuesCell(before), valuesCell(after), string(l.Hash),
+		strconv.FormatUint(l.Seq, 10), l.Time.UTC().Format("2006-01-02T15:04:05.000Z"), spreadsheet.Cell(string(l.Type)), idCell(l.PlanID),
+		spreadsheet.Cell(l.Actor), spreadsheet.Cell(l.Label), strconv.FormatBool(l.Person), spreadsheet.Cell(l.Site), spreadsheet.Cell(l.Operation), spreadsheet.Cell(l.Target), spreadsheet.Cell(l.Summary),
+		spreadsheet.Cell(strings.Join(l.Details(), "; ")), valuesCell(before), valuesCell(after), string(l.Hash),
 	}
 }
 
@@ -91,42 +89,13 @@ func valuesCell(values ledger.Values) string {
 	if len(values) == 0 {
 		return ""
 	}
-	return cell(string(ledger.MustJSON(values)))
+	return spreadsheet.Cell(string(ledger.MustJSON(values)))
 }
-
-// cellBytes is below the 32,767 characters that Excel holds. A longer cell
-// spills into rows of its own.
-const cellBytes = 32_000
-
-// cell keeps text from being run as a formula, or read as a number or a date:
-// what starts with neither a letter nor a brace gets an apostrophe.
-func cell(text string) string {
-	if strings.ContainsAny(text, ";\t\r\n") {
-		text = hiddenFormula().ReplaceAllString(text, "$1'$2")
-	}
-	if len(text) > cellBytes {
-		text = strings.ToValidUTF8(text[:cellBytes], "") + "…"
-	}
-	opens := strings.IndexFunc(text, func(r rune) bool { return unicode.IsLetter(r) || r == '{' }) == 0
-	if text != "" && (!opens || wordValue().MatchString(text)) {
-		return "'" + text
-	}
-	return text
-}
-
-// Where the list separator is a semicolon, a spreadsheet ignores our quotes, and
-// starts a cell after each semicolon and line break. Its import may do so at tabs.
-var hiddenFormula = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([;\t\r\n])([" ]*[-=+@])`) })
-
-// wordValue matches the values that start with a letter, such as the key DEC-12.
-var wordValue = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?i:true|false|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/., \d]*\d)$`)
-})
 
 // idCell leaves a ULID as it is. A restored history may hold any text there.
 func idCell(id ledger.ID) string {
 	if parsed, err := ledger.ParseID(string(id)); err == nil && parsed == id {
 		return string(id)
 	}
-	return cell(string(id))
+	return spreadsheet.Cell(string(id))
 }

@@ -54,7 +54,8 @@ func (t Task) read(ctx context.Context, a *App) (any, error) {
 		return nil, err
 	}
 	defer release()
-	answer, err := t.Run(ctx, connector, t.Arguments, connectors.Workspace{Dir: a.Settings.Dir(), Progress: t.Progress})
+	workspace := connectors.Workspace{Dir: a.Settings.Dir(), Progress: t.Progress, Plans: a.Connection.planSource(connector.Site())}
+	answer, err := t.Run(ctx, connector, t.Arguments, workspace)
 	return answer, reworded(site.Site, err)
 }
 

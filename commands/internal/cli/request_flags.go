@@ -106,6 +106,12 @@ func (c *Call) store(f requestField, to reflect.Value) error {
 	case kind == reflect.Bool:
 		set(c.Bool(f.flag))
 		c.JSON = c.JSON || c.Bool(f.flag) && slices.Contains(f.options, "json")
+		if c.Bool(f.flag) && slices.Contains(f.options, "text") {
+			if c.Bool("json") {
+				return c.Usage("--json and --%s exclude each other", f.flag)
+			}
+			c.JSON = false
+		}
 	case kind == reflect.String:
 		set(c.String(f.flag))
 		if f.required || slices.Contains(f.options, "nonempty") {

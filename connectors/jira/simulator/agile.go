@@ -7,12 +7,32 @@ import (
 	"strings"
 )
 
+// planning is the part of a site that writes change, and that belongs to no issue's fields. The site's lock guards it,
+// and the catalog's sprints and versions.
+type planning struct {
+	boards         []Board
+	sprintDetails  map[int]sprintDetails
+	versionDetails map[string]Version
+	watchers       map[int][]*User
+}
+
+func (s *Site) startPlanning() {
+	s.planning = planning{
+		boards: slices.Clone(s.options.Setup.Boards), sprintDetails: map[int]sprintDetails{},
+		versionDetails: map[string]Version{}, watchers: map[int][]*User{},
+	}
+	if len(s.boards) > 0 {
+		s.fieldByID[rankID] = rankField()
+		s.fields = append(s.fields, s.fieldByID[rankID])
+	}
+}
+
 func (c *call) agileURL(kind string, id int) string {
 	return c.origin + "/rest/agile/1.0/" + kind + "/" + itoa(id)
 }
 
 func (c *call) visibleBoards() []Board {
-	return filter(c.options.Setup.Boards, func(b Board) bool { return c.caller.sees(c.mustProject(b.Project)) })
+	return filter(c.boards, func(b Board) bool { return c.caller.sees(c.mustProject(b.Project)) })
 }
 
 func (b Board) kind() string {
@@ -25,7 +45,11 @@ func (b Board) kind() string {
 func (c *call) boardJSON(b Board) object {
 	out := object{"id": b.ID, "self": c.agileURL("board", b.ID), "name": b.Name, "type": b.kind()}
 	if p := c.mustProject(b.Project); c.cloud {
-		out["location"] = object{"projectId": atoi(p.id), "projectKey": p.Key, "projectName": p.Name}
+		name := p.Name + " (" + p.Key + ")"
+		out["isPrivate"], out["location"] = false, object{
+			"projectId": atoi(p.id), "projectKey": p.Key, "projectName": p.Name, "projectTypeKey": "software",
+			"name": name, "displayName": name, "avatarURI": c.origin + "/secure/avatar.png",
+		}
 	}
 	return out
 }
@@ -67,9 +91,11 @@ func (c *call) getSprints() (reply, error) {
 		return reply{}, badRequest("The board does not support sprints.")
 	}
 	states := c.list("state")
-	sprints := filter(b.Sprints, func(sp Sprint) bool { return len(states) == 0 || slices.Contains(states, sp.State) })
-	page := valuesPage(c.window(50, 50), sprints, func(sp Sprint) object { return c.sprintJSON(sprint{sp, b.ID}) })
-	delete(page, "total")
+	sprints := filter(c.sprintsOf(b.ID), func(sp sprint) bool { return len(states) == 0 || slices.Contains(states, sp.State) })
+	page := valuesPage(c.window(50, 50), sprints, c.sprintJSON)
+	if !c.cloud {
+		delete(page, "total")
+	}
 	return ok(page)
 }
 
@@ -83,20 +109,14 @@ func (c *call) getSprint() (reply, error) {
 	return ok(c.sprintJSON(sp))
 }
 
-func (sp sprint) datedJSON() object {
-	out := object{"id": sp.ID, "name": sp.Name, "state": sp.State, "goal": ""}
-	if sp.State != "future" {
-		out["startDate"], out["endDate"] = "2026-01-05T09:00:00.000Z", "2026-01-19T09:00:00.000Z"
-	}
-	if sp.State == "closed" {
-		out["completeDate"] = "2026-01-19T10:12:41.305Z"
-	}
-	return out
-}
-
 func (c *call) sprintJSON(sp sprint) object {
-	out := sp.datedJSON()
+	out := c.datedJSON(sp)
 	out["self"], out["originBoardId"] = c.agileURL("sprint", sp.ID), sp.board
+	if c.cloud {
+		out["createdDate"] = sampleTime().Format(agileLayout)
+	} else {
+		out["synced"], out["autoStartStop"] = false, false
+	}
 	return out
 }
 
@@ -107,7 +127,7 @@ func (c *call) sprintValueJSON(sp sprint) any {
 			"com.atlassian.greenhopper.service.sprint.Sprint@%x[id=%d,rapidViewId=%d,state=%s,name=%s,startDate=<null>,endDate=<null>,completeDate=<null>,sequence=%[2]d,goal=]",
 			0x1f3a00+sp.ID, sp.ID, sp.board, strings.ToUpper(sp.State), sp.Name)
 	}
-	out := sp.datedJSON()
+	out := c.datedJSON(sp)
 	out["boardId"] = sp.board
 	return out
 }

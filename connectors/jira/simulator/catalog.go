@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// catalog is a Setup with ids given out and names resolved. It never changes, so it needs no lock.
+// catalog is a Setup with ids given out and names resolved. Only its sprints and versions change.
 type catalog struct {
 	users     []*User
 	projects  []*project

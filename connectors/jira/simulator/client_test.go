@@ -53,6 +53,13 @@ func (c client) with(token string) client {
 	return c
 }
 
+// as signs in as another of the sample users.
+func (c client) as(user string) client {
+	c.AddCredential(simulator.Credential{Token: user, User: user})
+	c.token, c.email = user, user+"@example.com"
+	return c
+}
+
 // text is rich text as the deployment takes it.
 func (c client) text(words string) string {
 	if c.cloud {

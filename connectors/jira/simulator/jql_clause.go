@@ -43,7 +43,7 @@ func (t term) compile(name, operator string, o operand) (predicate, error) {
 		bound, err := t.place(o)
 		return func(h hit) bool {
 			r := t.rank(h)
-			return !r.empty && r.text == bound.text && satisfies(operator, r.compare(bound))
+			return !r.empty && (t.byText || r.text == bound.text) && satisfies(operator, r.compare(bound))
 		}, err
 	case t.resolve != nil && !contains && !compares:
 		wanted, err := t.resolve(o)

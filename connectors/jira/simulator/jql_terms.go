@@ -13,6 +13,7 @@ type term struct {
 	resolve    func(operand) ([]string, error) // for = and IN: the values that an operand stands for
 	place      func(operand) (rank, error)     // for < and >
 	text       bool                            // for ~
+	byText     bool                            // < and > compare the ranks' texts, where otherwise those must be equal
 	descending bool                            // ORDER BY descends unless it is told otherwise
 }
 
@@ -46,8 +47,8 @@ func (c *call) term(name string) (term, error) {
 	switch name = strings.ToLower(name); name {
 	case "key", "issuekey", "issue", "id":
 		t = c.keyTerm()
-	case "rank":
-		t = term{values: func(hit) []string { return nil }, rank: func(h hit) rank { return rank{number: float64(h.issue.id)} }}
+	case "rank", "cf[10019]":
+		t = c.rankTerm()
 	case "statuscategory":
 		t = c.categoryTerm()
 	case "text":

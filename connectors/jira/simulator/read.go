@@ -158,6 +158,8 @@ func (c *call) fieldsJSON(is *issue, at *version, v view) object {
 			out[f.id] = c.linksJSON(is)
 		case "subtasks":
 			out[f.id] = each(filter(is.children, (*issue).isSubTask), c.briefIssueJSON)
+		case rankID:
+			out[f.id] = "0|" + rankOf(is, at)
 		case epicStatus:
 			if out[f.id] = nil; at.fields.One("issuetype") == epic {
 				out[f.id] = c.choiceJSON(f.kind, f.options[0])

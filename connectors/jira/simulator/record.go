@@ -29,6 +29,13 @@ const (
 	WorklogUpdate    WriteKind = "worklog.update"
 	WorklogDelete    WriteKind = "worklog.delete"
 	SprintMove       WriteKind = "sprint.move" // to a sprint or the backlog, by the agile API; one Write for each issue
+	SprintCreate     WriteKind = "sprint.create"
+	SprintUpdate     WriteKind = "sprint.update"
+	VersionCreate    WriteKind = "version.create"
+	VersionUpdate    WriteKind = "version.update"
+	WatcherAdd       WriteKind = "watcher.add"
+	WatcherRemove    WriteKind = "watcher.remove"
+	IssueRank        WriteKind = "issue.rank"
 	PropertySet      WriteKind = "property.set"
 	PropertyDelete   WriteKind = "property.delete"
 )
@@ -36,10 +43,10 @@ const (
 // Write is a write that the site accepted. It is recorded even if it changed nothing, as when a link already existed.
 type Write struct {
 	Kind     WriteKind
-	IssueID  int
+	IssueID  int    // zero for a sprint or a version
 	IssueKey string // the key at the time of the write
 	OtherID  int    // for a link, the id of the issue at its other end
-	ObjectID int    // the id of the comment, link, remote link or worklog
+	ObjectID int    // the id of the comment, link, remote link, worklog, sprint or version
 	Path     string
 	Payload  string // the request's body, unchanged
 	Account  string // the Name of the user who wrote

@@ -72,7 +72,7 @@ func (c *call) choiceJSON(kind string, ch *choice) object {
 	case "status":
 		out["description"], out["iconUrl"], out["statusCategory"] = "", icon, c.categoryJSON(ch.category)
 	case "version":
-		out["archived"], out["released"] = false, false
+		c.describeVersion(out, ch)
 	case "group":
 		delete(out, "id")
 		if c.cloud {

@@ -3,7 +3,7 @@ package simulator
 // The credentials of SampleSetup. On Data Center a token goes alone, as a bearer token.
 const (
 	Email          = "alex@example.com"
-	Token          = "sandbox-token"           // alex's; alex is no project admin, and may change only own comments
+	Token          = "sandbox-token"           // alex's; alex administers the projects, but may change only own comments
 	ReadOnlyToken  = "sandbox-read-only-token" // alex's
 	ScopedToken    = "sandbox-scoped-token"    // alex's; Cloud's gateway only
 	ColleagueEmail = "dana@example.com"
@@ -19,13 +19,15 @@ const (
 //   - HR is hidden from all but dana.
 func SampleSetup() *Setup {
 	staff, developer := []string{"jira-users", "engineering"}, []string{"Developers"}
-	ordinary := []Permission{AdministerProjects, EditAllComments, DeleteAllComments}
+	ordinary := []Permission{Administer, AdministerProjects, EditAllComments, DeleteAllComments}
 	user := func(name, display, id string) User {
 		return User{
 			Name: name, DisplayName: display, AccountID: id, Email: name + "@example.com",
 			Groups: staff, Roles: developer, Lacks: ordinary,
 		}
 	}
+	alex := user("alex", "Alex Rivera", "712020:0c5e8a1d-7b34-4f69-a2d0-91e6c3b7f401")
+	alex.Lacks = []Permission{Administer, EditAllComments, DeleteAllComments}
 	dana := user("dana", "Dana Whitfield", "5b10ac8d82e05b22cc7d4e02")
 	dana.Lacks, dana.Roles = nil, []string{"Developers", "Administrators"}
 	dana.Groups = []string{"jira-users", "engineering", "jira-administrators"}
@@ -37,7 +39,7 @@ func SampleSetup() *Setup {
 	return &Setup{
 		Colleague: "dana",
 		Users: []User{
-			user("alex", "Alex Rivera", "712020:0c5e8a1d-7b34-4f69-a2d0-91e6c3b7f401"), dana,
+			alex, dana,
 			user("sam.lee", "Sam Lee", "5b10ac8d82e05b22cc7d4e03"),
 			user("sam.okafor", "Sam Okafor", "5b10ac8d82e05b22cc7d4e04"), priya,
 			user("zoe", "Zoë Müller", "5b10ac8d82e05b22cc7d4e06"), former,

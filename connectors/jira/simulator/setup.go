@@ -32,6 +32,10 @@ type Permission string
 // The permissions that the site checks.
 const (
 	AdministerProjects Permission = "ADMINISTER_PROJECTS"
+	Administer         Permission = "ADMINISTER"
+	ManageSprints      Permission = "MANAGE_SPRINTS_PERMISSION"
+	ManageWatchers     Permission = "MANAGE_WATCHERS"
+	ViewWatchers       Permission = "VIEW_VOTERS_AND_WATCHERS"
 	BrowseProjects     Permission = "BROWSE_PROJECTS"
 	BrowseUsers        Permission = "USER_PICKER"
 	CreateIssues       Permission = "CREATE_ISSUES"

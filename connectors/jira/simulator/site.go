@@ -65,6 +65,7 @@ type Site struct {
 	routes   []route
 	requests atomic.Int64
 	catalog
+	planning
 
 	mu           sync.RWMutex
 	tokens       map[string]Credential
@@ -103,6 +104,7 @@ func New(options Options) *Site {
 		links: map[int]*link{}, dropped: map[*field]bool{},
 	}
 	s.catalog = newCatalog(options.Setup, s.cloud)
+	s.startPlanning()
 	s.routes = routesOf(options.Deployment)
 	for _, credential := range options.Setup.Credentials {
 		s.AddCredential(credential)

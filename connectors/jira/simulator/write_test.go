@@ -56,7 +56,7 @@ func TestEdit(t *testing.T) {
 		} {
 			c.do(400, "PUT issue/ENG-1 {%s}", bad)
 		}
-		c.do(403, `PUT issue/ENG-1?notifyUsers=false {"fields":{"summary":"Lost"}}`)
+		c.as("zoe").do(403, `PUT issue/ENG-1?notifyUsers=false {"fields":{"summary":"Lost"}}`)
 		c.do(200, "GET issue/ENG-1").has("fields.summary=New", "fields.updated="+edited.at("fields.updated"), "properties=absent")
 		equal(c.t, "writes", len(c.Writes()), 2)
 	})

@@ -32,6 +32,8 @@ func New(client *rest.Client) *Reader { return &Reader{client: client} }
 type Result struct {
 	Issues []*Issue `json:"issues"`
 	Meta   Meta     `json:"meta"`
+	// CSV says that the text view is to be a sheet.
+	CSV bool `json:"-"`
 }
 
 // Meta says how far an answer can be relied on.

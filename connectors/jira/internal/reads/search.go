@@ -30,7 +30,12 @@ type SearchRequest struct {
 	Limit  *int     `json:"limit,omitempty" doc:"Most issues to give: 50 by default, 10000 at most" help:"at most N issues, up to 10000"`
 	Cursor string   `json:"cursor,omitempty" doc:"Go on from the meta.cursor of the same search" help:"go on from the CURSOR of the same search"`
 	Fields []string `json:"fields,omitempty" doc:"More fields to give, by name or id; all means every custom field" flag:"field" help:"also give this FIELD, by name or id; all means every custom field"`
+	All    bool     `json:"-" flag:"all" help:"give every match, up to 100000, in place of --limit"`
+	CSV    bool     `json:"-" flag:"csv,text" help:"write CSV, for a spreadsheet or for plan"`
 }
+
+// maxAll bounds a search for every match.
+const maxAll = 100_000
 
 func (r *Reader) check(req SearchRequest) error {
 	var problems ledger.Problems
@@ -39,6 +44,9 @@ func (r *Reader) check(req SearchRequest) error {
 	}
 	if req.Limit != nil && (*req.Limit < 1 || *req.Limit > MaxIssues) {
 		problems.Add(ledger.InputInvalid, "limit", "must be from 1 to %d, and not %d", MaxIssues, *req.Limit)
+	}
+	if req.All && req.Limit != nil && *req.Limit != DefaultLimit {
+		problems.Add(ledger.InputInvalid, "limit", "cannot be given with all")
 	}
 	if req.Cursor != "" && !r.client.Cloud() && !rest.IsID(req.Cursor) {
 		problems.Add(ledger.InputInvalid, "cursor", "is not one that a search gave")
@@ -52,7 +60,10 @@ func (r *Reader) Search(ctx context.Context, req SearchRequest) (*Result, error)
 		return nil, err
 	}
 	limit := *cmp.Or(req.Limit, new(DefaultLimit))
-	result := &Result{}
+	if req.All {
+		limit = maxAll
+	}
+	result := &Result{CSV: req.CSV}
 	var chosen selection
 	if len(req.Fields) > 0 {
 		var err error

@@ -12,8 +12,8 @@ import (
 
 // hideable matches the things that Data Center refuses where Cloud says that they are not there. One comment is not
 // among them: that it is gone proves a delete.
-var hideable = regexp.MustCompile(`^/rest/(api/2/(project/[^/]+|issue/createmeta/[^/]+/issuetypes|` +
-	`issue/[^/]+(/(editmeta|transitions|comment|worklog|remotelink))?)|agile/1\.0/(sprint/[^/]+|board/[^/]+/sprint))$`)
+var hideable = regexp.MustCompile(`^/rest/(api/2/(project/[^/]+(/versions)?|issue/createmeta/[^/]+/issuetypes|` +
+	`issue/[^/]+(/(editmeta|transitions|comment|worklog|remotelink|watchers))?)|agile/1\.0/(sprint/[^/]+|board/[^/]+(/sprint)?))$`)
 
 // lacksPermission reports Data Center's 401 to an account that it has signed in.
 func lacksPermission(reply *transport.Response) bool {

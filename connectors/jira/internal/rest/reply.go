@@ -55,6 +55,9 @@ const Acknowledged = "null"
 // nothing was written: a time-out, or a redirect, can come from a proxy that had already passed the request on.
 func (c *Client) outcome(reply *transport.Response) (ledger.JSON, error) {
 	body := bytes.TrimSpace(reply.Body)
+	if reply.Status == http.StatusMultiStatus {
+		reply = onlyEntry(reply)
+	}
 	switch status := reply.Status; {
 	case status/100 == 2 && len(body) == 0 && (signedIn(reply) || reply.Header.Get("X-ARequestId") != ""):
 		return ledger.JSON(Acknowledged), nil
@@ -74,6 +77,23 @@ func (c *Client) outcome(reply *transport.Response) (ledger.JSON, error) {
 	}
 	failure.Unwritten = true
 	return nil, failure
+}
+
+// onlyEntry gives the refusal inside a 207, by which Jira answers a rank that failed. A write ranks only one issue.
+func onlyEntry(reply *transport.Response) *transport.Response {
+	var body struct {
+		Entries []struct {
+			Status int      `json:"status"`
+			Errors []string `json:"errors"`
+		} `json:"entries"`
+	}
+	if json.Unmarshal(reply.Body, &body) != nil || len(body.Entries) != 1 || len(body.Entries[0].Errors) == 0 {
+		return reply
+	}
+	refusal := *reply
+	refusal.Status = body.Entries[0].Status
+	refusal.Body = ledger.MustJSON(map[string][]string{"errorMessages": body.Entries[0].Errors})
+	return &refusal
 }
 
 // reasons is Jira's own account of a failure. It may be translated, so it is shown and never matched.

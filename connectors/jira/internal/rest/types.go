@@ -228,8 +228,9 @@ type History struct {
 type HistoryItem struct {
 	Field   string `json:"field"`
 	FieldID string `json:"fieldId"`
-	// Text is the new value, as Jira words it.
-	Text *string `json:"toString"`
+	// Former is the old value and Text the new one, as Jira words them.
+	Former string  `json:"fromString"`
+	Text   *string `json:"toString"`
 }
 
 // Changelog is the part of an issue's history that comes with the issue, in no promised order.
