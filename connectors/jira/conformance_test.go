@@ -29,6 +29,14 @@ var conformant = []struct{ name, first, write, other string }{
 	{"detach", `attachment.add ENG-1 {"file":"server.log"}`, `attachment.delete ENG-1 {"id":$ID}`, ""},
 	{"log", "", `worklog.add ENG-1 {"timeSpent":"90m","text":"Profiling"}`, `{"timeSpent":"1d"}`},
 	{"sprint", "", `sprint.move ENG-1 {"sprint":"active"}`, `{"sprint":13}`},
+	{"rank", "", `issue.rank ENG-1 {"before":"ENG-7"}`, `{"after":"ENG-7"}`},
+	{"watch", "", `watcher.add ENG-1 {"user":"Sam Lee"}`, `{"user":"me"}`},
+	{"unwatch", `watcher.add ENG-1 {"user":"Sam Lee"}`, `watcher.remove ENG-1 {"user":"Sam Lee"}`, ""},
+	{"new version", "", `version.create {"project":"ENG","name":"2.5","releaseDate":"2099-01-31"}`, `{"project":"ENG","name":"2.6"}`},
+	{"release", "", `version.release {"project":"ENG","name":"2.4"}`, `{"project":"ENG","name":"2.3"}`},
+	{"new sprint", "", `sprint.create {"name":"ENG Sprint 14","goal":"Ship"}`, `{"name":"Other","board":1}`},
+	{"start", `sprint.close {"sprint":12}`, `sprint.start {"sprint":13,"endDate":"2099-01-31"}`, ""},
+	{"close", "", `sprint.close {"sprint":12}`, ""},
 }
 
 func TestConformance(t *testing.T) {
@@ -64,6 +72,16 @@ func fixture(t *testing.T, options simulator.Options, first, write, other string
 	}
 	if key := f.Intent.Key; key != "" {
 		f.Disturb = func() { sim.Edit(key, "summary", "Changed by a colleague") }
+	}
+	switch f.Intent.Operation {
+	case "version.create":
+		f.Disturb = func() { sim.PutVersion("ENG", simulator.Version{Name: "2.5"}) }
+	case "version.release":
+		f.Disturb = func() { sim.PutVersion("ENG", simulator.Version{Name: "2.4", Released: true}) }
+	case "sprint.start":
+		f.Disturb = func() { sim.SetSprintState(13, "active") }
+	case "sprint.close":
+		f.Disturb = func() { sim.SetSprintState(12, "closed") }
 	}
 	if first != "" {
 		f.Prepare = func(apply func(ledger.Intent) *ledger.Receipt) ledger.Intent {

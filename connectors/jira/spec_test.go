@@ -46,6 +46,7 @@ var specRoutes = sync.OnceValues(func() (routes []routers.Route, err error) {
 var (
 	jiraOffset   = regexp.MustCompile(`("started":"[^"]+\+\d\d)(\d\d)"`)
 	clearedField = regexp.MustCompile(`("(accountId|assignee|description|environment|security|duedate|customfield_\d+)"):null`)
+	unspecified  = regexp.MustCompile(`/attachment|/watchers$|/version(/\d+)?$|/issue/rank$|/board/\d+/(project|configuration)$|^POST .*/sprint(/\d+)?$`)
 	// checked holds the requests that some test has already had checked.
 	checked sync.Map
 )
@@ -56,7 +57,7 @@ func checkAgainstSpec(t *testing.T, log []fault.Entry) {
 	must(t, err)
 	for _, e := range log {
 		// The copy of the spec is cut down, and has none of these paths.
-		if strings.Contains(e.Path, "/attachment") {
+		if unspecified.MatchString(e.Method + " " + e.Path) {
 			continue
 		}
 		id := e.Method + " " + e.Path + "?" + e.Query + " " + string(e.Body)

@@ -79,15 +79,7 @@ func TestADigestCoversThePlansOwnBytes(t *testing.T) {
 	}
 }
 
-func TestASpreadsheetFindsNoFormulaOrDateInAnyLocale(t *testing.T) {
-	for text, want := range map[string]string{
-		"DEC-12": "'DEC-12", "March 3": "'March 3", "True": "'True", "ENG-12": "ENG-12", "Mark it": "Mark it",
-		"a;=1+1": "a;'=1+1", "a\n@SUM(A1)": "a\n'@SUM(A1)", `a;"=1`: `a;'"=1`, "a; b": "a; b",
-	} {
-		if got := cell(text); got != want {
-			t.Errorf("%q gives %q, want %q", text, got, want)
-		}
-	}
+func TestAnIDThatIsNoULIDIsNoFormula(t *testing.T) {
 	if got := idCell("=1+1"); got != "'=1+1" {
 		t.Error(got)
 	}

@@ -52,6 +52,12 @@ func parityCases() []parityCase {
 		same("jira full eng-4 --comments 1", "jira_full", `{"keys":["eng-4"],"comments":1}`, ""),
 		same("jira full ENG-99", "jira_full", `{"keys":["ENG-99"]}`, ledger.NotFound),
 		same("jira fields --key ENG-1", "jira_fields", `{"key":"ENG-1"}`, ""),
+		same("jira history ENG-4 ENG-6 --limit 2", "jira_list", `{"what":"history","of":"ENG-4 ENG-6","limit":2}`, ""),
+		same("jira watchers ENG-4", "jira_list", `{"what":"watchers","of":"ENG-4"}`, ""),
+		same("jira boards --project OPS", "jira_list", `{"what":"boards","project":"OPS"}`, ""),
+		same("jira sprints --board 1 --state all", "jira_list", `{"what":"sprints","of":"1","state":"all"}`, ""),
+		same("jira versions", "jira_list", `{"what":"versions"}`, ""),
+		same("jira users sam", "jira_list", `{"what":"users","of":"sam"}`, ""),
 
 		plan("comment.add", "ENG-1", `{"text":"Shipped <b> & 1.10"}`, ""),
 		same("show $ID", "ledger_show", id, ""),

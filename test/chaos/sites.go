@@ -119,7 +119,7 @@ func thing(sort string, id int) string { return sort + "/" + strconv.Itoa(id) }
 
 var (
 	noncePattern = regexp.MustCompile(`nonce\d{7}`)
-	thingInPath  = regexp.MustCompile(`(issue|comment|issueLink|remotelink|builds)/\d+(/transitions)?`)
+	thingInPath  = regexp.MustCompile(`(issue|comment|issueLink|remotelink|builds)/\d+(/transitions)?|sprint/\d+$`)
 	issueRead    = regexp.MustCompile(`issue/\d+$`)
 	issueInBody  = regexp.MustCompile(`(?:"issues":\["|"inwardIssue":\{"id":")(\d+)`)
 )
@@ -161,7 +161,9 @@ func (s *sites) record() []stored {
 	}
 	for _, w := range s.jira.Writes()[s.groundwork:] {
 		entry := add(w.Path, w.Payload, w.MarkersDropped, w.Began, w.Stored)
-		entry.Watches = thing(anIssue, w.IssueID)
+		if entry.Watches = thing(anIssue, w.IssueID); w.IssueID == 0 {
+			entry.Watches = thing(string(w.Kind), w.ObjectID)
+		}
 		if entry.Targets = []string{entry.Watches}; w.OtherID != 0 {
 			entry.Targets = append(entry.Targets, thing(anIssue, w.OtherID))
 		}

@@ -35,7 +35,9 @@ func (t Task) watches(field string) bool {
 }
 
 func editsFields(operation string) bool {
-	return slices.Contains([]string{"field.update", "description.update", "assignee.update", "status.transition", "sprint.move"}, operation)
+	return slices.Contains([]string{
+		"field.update", "description.update", "assignee.update", "status.transition", "sprint.move", "issue.rank",
+	}, operation)
 }
 
 // landed is a write, and the task that asked for it.
