@@ -21,7 +21,7 @@ const (
 // onBoard is what the writes of a sprint share.
 type onBoard struct {
 	inProject
-	Board input.ID `json:"board,omitempty" doc:"Name or id, if there are several"`
+	Board input.ID `json:"board,omitempty" doc:"Name or id"`
 }
 
 // candidates are the boards that the input can mean: the one that it names, or else those of the bound projects.
@@ -150,16 +150,16 @@ func (sd sprintDetails) item(name, state string) item {
 
 // namedSprint is a write to a sprint that exists.
 type namedSprint struct {
-	Sprint input.ID `json:"sprint" doc:"Name or id, active or next"`
+	Sprint input.ID `json:"sprint" doc:"Name, id, active or next"`
 	onBoard
 }
 
-// nextSprint stands for the first future sprint of a board.
+// nextSprint stands for the first future sprint of a board, unless a sprint has that very name.
 const nextSprint = "next"
 
 func (n *namedSprint) tidy(p *parser) {
 	p.name(boardField, (*string)(&n.Board))
-	p.sprint(sprintField, &n.Sprint, activeSprint, nextSprint)
+	p.sprint(sprintField, &n.Sprint, activeSprint)
 }
 
 // sprint trims a sprint's name or id, and spells the words that can stand in its place in one way.
@@ -177,6 +177,9 @@ func matchSprint(field, typed string, sprints []rest.Sprint) (rest.Sprint, *ledg
 		if sprint.State == rest.SprintFuture {
 			next[sprint.Board] = sprint.ID
 		}
+	}
+	if slices.ContainsFunc(sprints, func(sprint rest.Sprint) bool { return strings.EqualFold(sprint.Name, nextSprint) }) {
+		clear(next)
 	}
 	sprint, problem := input.Match(field, typed, sprints, func(sprint rest.Sprint) []string {
 		switch names := []string{sprint.Name, string(sprint.ID)}; {

@@ -168,6 +168,7 @@ func (r *rankIssue) derive(d *draft) {
 	place := r.side() + " " + d.target(1).Key
 	d.Preview.Summary = "Rank " + d.target(0).Key + " " + place
 	d.shows(rankField, quoted(place))
+	d.shows(rankValue, quoted("chosen by Jira"))
 	d.Facts.Fields, d.Facts.Replaces = []string{rankField}, []string{rankField, rankValue}
 }
 
@@ -216,7 +217,7 @@ func (r *rankIssue) trace(ctx context.Context, s *scene) (trace, error) {
 
 func (r *rankIssue) undo(d *draft, receipt *ledger.Receipt) (ledger.Reversal, error) {
 	side, key, known := strings.Cut(d.notes.Names[rankField].Name, " ")
-	if !known || receipt.After[rankValue] == nil {
+	if !known || !receipt.Verified {
 		return cannotUndo("where the issue was before this write, or where the write left it, is not known")
 	}
 	back := rankIssue{After: key}

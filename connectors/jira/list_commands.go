@@ -13,10 +13,10 @@ import (
 
 // listRequest asks for any of the lists. Agents get it as one tool, since they pay for each definition in every turn.
 type listRequest struct {
-	What    string `json:"what" doc:"history, watchers, boards, sprints, versions or users"`
-	Of      string `json:"of,omitempty" doc:"Issue keys; a board, for sprints; a name, for users" site:"url"`
+	What    string `json:"what"`
+	Of      string `json:"of,omitempty" doc:"Issue keys, a board, or a user's name" site:"url"`
 	Project string `json:"project,omitempty"`
-	State   string `json:"state,omitempty" doc:"Such as closed, released or all"`
+	State   string `json:"state,omitempty" doc:"Such as closed"`
 	Limit   *int   `json:"limit,omitempty"`
 }
 
@@ -74,7 +74,7 @@ func (c *Connector) list(ctx context.Context, r listRequest, plans connectors.Pl
 
 func listTool() connectors.Command[*Connector] {
 	return connectors.ReadWithPlans(connectors.Usage{
-		Tool: "jira_list", ToolDoc: "List an issue's history or watchers, or boards, sprints, versions or users." + connectors.Untrusted,
+		Tool: "jira_list", ToolDoc: "List what: history, watchers, boards, sprints, versions or users." + connectors.Untrusted,
 	}, (*Connector).list, writeListing)
 }
 

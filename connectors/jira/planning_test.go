@@ -75,6 +75,14 @@ func TestARetryNeverClosesTheNextSprint(t *testing.T) {
 	b.refused(err, ledger.Conflict)
 }
 
+func TestASprintCalledNextKeepsItsName(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, cloud)
+	id := b.run(`sprint.create {"name":"Next"}`).Receipt.RemoteID
+	b.run(`sprint.move ENG-1 {"sprint":"next"}`)
+	b.equal("the sprint", b.sprintsOf("ENG-1"), "["+id+"]")
+}
+
 func TestOneSetClosesASprintAndStartsTheNext(t *testing.T) {
 	onSites(t, func(b *bench) {
 		steps := b.applySet(b.tryPlanSet(

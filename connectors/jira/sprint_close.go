@@ -14,13 +14,13 @@ const moveUnfinishedField = "moveUnfinishedTo"
 
 type closeSprint struct {
 	namedSprint
-	MoveUnfinishedTo input.ID `json:"moveUnfinishedTo,omitempty" doc:"A sprint, or next; else the backlog"`
+	MoveUnfinishedTo input.ID `json:"moveUnfinishedTo,omitempty" doc:"A sprint, or next"`
 }
 
 func (c *closeSprint) tidy(p *parser) {
 	c.namedSprint.tidy(p)
 	// The backlog is where Jira itself puts them.
-	if p.sprint(moveUnfinishedField, &c.MoveUnfinishedTo, backlog, nextSprint); c.MoveUnfinishedTo == backlog {
+	if p.sprint(moveUnfinishedField, &c.MoveUnfinishedTo, backlog); c.MoveUnfinishedTo == backlog {
 		c.MoveUnfinishedTo = ""
 	}
 }

@@ -18,13 +18,13 @@ const (
 )
 
 type moveToSprint struct {
-	Sprint input.ID `json:"sprint" doc:"A sprint's name or id, active, next or backlog"`
+	Sprint input.ID `json:"sprint" doc:"Name, id, active, next or backlog"`
 	// From is a sprint that is being closed. Closing leaves the issue in no sprint, which must not be a conflict.
 	From input.ID `json:"from,omitempty" doc:"Set by sprint.close"`
 }
 
 func (m *moveToSprint) tidy(p *parser) {
-	p.sprint(sprintField, &m.Sprint, backlog, activeSprint, nextSprint)
+	p.sprint(sprintField, &m.Sprint, backlog, activeSprint)
 	if m.From != "" && m.Sprint == backlog {
 		p.refuse("from", "needs a sprint to move to, since closing puts the issue in the backlog")
 	} else if m.From != "" && !rest.IsID(string(m.From)) {
