@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/planledger/planledger/connectors"
 	"github.com/planledger/planledger/connectors/jira/internal/rest"
 	"github.com/planledger/planledger/ledger/input"
 )
@@ -17,7 +18,14 @@ func personOf(u rest.User) meaning { return meaning{Name: cmp.Or(u.DisplayName, 
 // resolvePerson notes whom a name, an email, an id or "me" means.
 func (s *scene) resolvePerson(ctx context.Context, field, typed string) error {
 	sought := typed
-	if strings.EqualFold(typed, me) {
+	switch member, acted := connectors.MemberOf(ctx); {
+	case !strings.EqualFold(typed, me):
+	case acted && !s.checking():
+		var err error
+		if sought, err = member.Me(field + ": " + me); err != nil {
+			return err
+		}
+	default:
 		self, err := s.lookups.me.get(struct{}{}, func() (rest.User, error) { return s.client.Myself(ctx) })
 		if err != nil {
 			return err

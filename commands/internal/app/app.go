@@ -50,7 +50,11 @@ func newApp(s *settings.Settings, known []ledger.Driver) *App {
 
 // use must come before anything is opened.
 func (a *App) use(s *settings.Settings) {
-	a.Sites = newSites(s, a.known)
+	a.wire(newSites(s, a.known))
+}
+
+func (a *App) wire(sites *Sites) {
+	a.Sites = sites
 	a.Settings, a.Drivers = a.Sites.settings, a.Sites.drivers
 	conn := &Connection{settings: a.Settings, sites: a.Sites, bond: new(solo.Bond)}
 	a.Connection, a.History, a.Team, a.SoloHost = conn, &History{conn}, &Team{conn}, &SoloHost{a.Settings}
@@ -66,7 +70,10 @@ func (a *App) use(s *settings.Settings) {
 func (a *App) Close() {
 	a.Applying.applier.close(func(ap *applier.Applier) { ap.Close() })
 	a.Connection.client.close((*client.Client).Close)
-	a.Sites.close()
+	// An App that a gateway acts through shares the gateway's sites.
+	if a.Connection.actsFor == nil {
+		a.Sites.close()
+	}
 }
 
 // lazy is a thing that is opened once. A failure is not kept, so a server that

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/planledger/planledger/commands/internal/settings"
+	"github.com/planledger/planledger/internal/hint"
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/ledger/client"
 	"github.com/planledger/planledger/ledger/solo"
@@ -24,11 +25,17 @@ type Connection struct {
 	// bond outlives the client, for a server that replaces its App.
 	bond   *solo.Bond
 	client lazy[*client.Client]
+	// actsFor is the member for whom a gateway made this connection, if one did.
+	actsFor *ledger.Caller
 }
 
 // Ledger is the client of the ledger in force. It connects when first used.
 func (c *Connection) Ledger() (*client.Client, error) {
 	return c.client.get(func() (*client.Client, error) {
+		// Once closed, it must not connect anew as the gateway itself.
+		if c.actsFor != nil {
+			return nil, ledger.Errorf(ledger.LedgerUnavailable, "the request for %s has ended", c.actsFor.Name).WithNext(hint.ListPlans)
+		}
 		if err := c.settings.CheckLabel(); err != nil {
 			return nil, err
 		}
@@ -79,7 +86,7 @@ func (c *Connection) do(ctx context.Context, cmd ledger.Command) error {
 
 // explainNoPerson adds what the ledger cannot know: why the caller is no person.
 func (c *Connection) explainNoPerson(err error) error {
-	if e := ledger.AsError(err); e != nil && e.Code == ledger.ApprovalRequired && !c.settings.Person() {
+	if e := ledger.AsError(err); e != nil && e.Code == ledger.ApprovalRequired && c.actsFor == nil && !c.settings.Person() {
 		return c.settings.ExplainNoPerson(e)
 	}
 	return err

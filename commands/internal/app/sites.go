@@ -16,6 +16,8 @@ type Sites struct {
 	drivers ledger.Drivers
 	// fault is that of a settings file. It leaves each driver its default site, with no settings.
 	fault error
+	// shared keeps reads at the addresses in the settings, for a process whose callers are on other machines.
+	shared bool
 }
 
 type site struct {
@@ -152,7 +154,7 @@ func (s *Sites) openToRead(one *site, links []string) (_ ledger.Connector, relea
 		return connector, func() {}, unopened
 	}
 	at := one.Site
-	if at.Missing() != nil && at.Driver.AddressIn != nil && len(links) > 0 {
+	if at.Missing() != nil && !s.shared && at.Driver.AddressIn != nil && len(links) > 0 {
 		at = at.Copy()
 		settings.SetText(at.Settings[0], at.Driver.AddressIn(links[0]))
 	}

@@ -54,6 +54,7 @@ func Sections(drivers []*connectors.Declaration) []Section {
 			mcpCommand(),
 
 			uiCommand(),
+			gatewayCommand(),
 		}},
 		{"Team", []Command{
 			teamInitCommand(), serveCommand(), teamAddCommand(), teamListCommand(), teamRevokeCommand(), teamImportCommand(),

@@ -8,8 +8,14 @@ import (
 	"github.com/planledger/planledger/ledger"
 )
 
-// linkPath shows a button that spends the link. The secret is in the fragment, which no server or proxy is sent.
-const linkPath = "/signin/link"
+const (
+	mcpPath = "/mcp"
+	// linkPath shows a button that spends the link. The secret is in the fragment, which no server or proxy is sent.
+	linkPath     = "/signin/link"
+	oidcPath     = "/signin/oidc"
+	callbackPath = "/signin/callback"
+	signOutPath  = "/signout"
+)
 
 // Origin is a gateway's address as its users know it, in the form of a browser's Origin header.
 type Origin string
@@ -38,6 +44,8 @@ func isLoopback(host string) bool {
 	ip, err := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
 }
+
+func (o Origin) secure() bool { return strings.HasPrefix(string(o), "https:") }
 
 // Link is the URL that signs in whoever made the secret.
 func (o Origin) Link(secret string) string { return string(o) + linkPath + "#" + secret }

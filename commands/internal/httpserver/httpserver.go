@@ -3,9 +3,11 @@
 package httpserver
 
 import (
+	"context"
 	"net"
 	"net/http"
 	"sync"
+	"time"
 )
 
 // Server serves until it is closed.
@@ -22,6 +24,13 @@ func Start(listener net.Listener, server *http.Server) *Server {
 	s := &Server{Address: listener.Addr().String(), http: server}
 	s.serving.Go(func() { _ = server.Serve(listener) })
 	return s
+}
+
+// Drain takes no more requests, and gives those under way some time to be answered. Call Close after it.
+func (s *Server) Drain(within time.Duration) {
+	ctx, cancel := context.WithTimeout(context.Background(), within)
+	defer cancel()
+	_ = s.http.Shutdown(ctx) // Close ends what is left.
 }
 
 // Close stops serving, and returns once the listener is free.

@@ -27,6 +27,10 @@ type Options struct {
 	Workspace *string
 	// Preview is a plan as a person sees it before they approve it.
 	Preview func(*app.Plan) string
+
+	// remote leaves out what would save a file on this machine, and preface goes before the instructions.
+	remote  bool
+	preface string
 }
 
 func instructions(drivers []*connectors.Declaration) string {
@@ -138,20 +142,24 @@ type unclosed struct{ io.Writer }
 func (unclosed) Close() error { return nil }
 
 func (s *session) offer(ctx context.Context) *sdk.Server {
-	drivers := offered(s.base)
+	return offer(s.base, s.Options, func(t tool) sdk.ToolHandler { return s.handler(ctx, t) })
+}
+
+func offer(base *app.App, o Options, handler func(tool) sdk.ToolHandler) *sdk.Server {
+	drivers := offered(base)
 	server := sdk.NewServer(&sdk.Implementation{Name: "planledger", Version: app.ThisBuild().Version}, &sdk.ServerOptions{
-		Instructions: instructions(s.base.Settings.Drivers()),
+		Instructions: o.preface + instructions(base.Settings.Drivers()),
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Prompts: &sdk.PromptCapabilities{}},
 	})
-	tools := ledgerTools(drivers, s.base.Drivers)
+	tools := ledgerTools(drivers, base.Drivers)
 	for _, d := range drivers {
-		tools = append(tools, driverTools(d, s.base.Drivers)...)
+		tools = append(tools, driverTools(d, base.Drivers)...)
 	}
-	for _, t := range slices.DeleteFunc(tools, func(t tool) bool { return s.ReadOnly && !t.effect.ReadOnlyHint }) {
-		server.AddTool(t.definition(), s.handler(ctx, t))
+	for _, t := range slices.DeleteFunc(tools, func(t tool) bool { return o.ReadOnly && !t.effect.ReadOnlyHint || o.remote && t.saves }) {
+		server.AddTool(t.definition(), handler(t))
 	}
 	for _, p := range prompts.All(drivers) {
-		if !s.ReadOnly || !p.Writes {
+		if !o.ReadOnly || !p.Writes {
 			addPrompt(server, p)
 		}
 	}

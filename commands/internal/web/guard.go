@@ -16,8 +16,8 @@ type guard struct {
 	next  http.Handler
 }
 
-func (g guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	h := w.Header()
+// Protect sets the headers that keep other sites, and users' text, from acting on the page.
+func Protect(h http.Header) {
 	h.Set("Content-Security-Policy", contentPolicy)
 	// A link to Jira must not carry the token along.
 	h.Set("Referrer-Policy", "no-referrer")
@@ -25,10 +25,14 @@ func (g guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.Set("X-Content-Type-Options", "nosniff")
 	h.Set("Cross-Origin-Opener-Policy", "same-origin")
 	h.Set("Cross-Origin-Resource-Policy", "same-origin")
+}
+
+func (g guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	Protect(w.Header())
 	switch {
 	case !onLoopback(r):
 		http.Error(w, "This page answers only as 127.0.0.1 or localhost.", http.StatusForbidden)
-	case !fromThePage(r):
+	case !FromThePage(r, "http://"+r.Host):
 		http.Error(w, "This page takes no requests from another origin.", http.StatusForbidden)
 	case subtle.ConstantTimeCompare([]byte(r.URL.Query().Get("token")), []byte(g.token)) != 1:
 		http.Error(w, "Open the whole link that `planledger ui` printed. Its token is new at each start.", http.StatusUnauthorized)
@@ -44,11 +48,11 @@ func onLoopback(r *http.Request) bool {
 	return name == "127.0.0.1" || name == "localhost"
 }
 
-// fromThePage also passes a read that names no origin, and a link followed from
-// anywhere: neither changes anything, nor shows the answer to another site.
-func fromThePage(r *http.Request) bool {
+// FromThePage reports whether a request comes from the page at own. It also passes a read that names no origin, and a
+// link followed from anywhere: neither changes anything, nor shows the answer to another site.
+func FromThePage(r *http.Request, own string) bool {
 	if origin := r.Header.Get("Origin"); origin != "" || (r.Method != http.MethodGet && r.Method != http.MethodHead) {
-		return origin == "http://"+r.Host
+		return origin == own
 	}
 	site := r.Header.Get("Sec-Fetch-Site")
 	return site == "" || site == "same-origin" || r.Header.Get("Sec-Fetch-Dest") == "document"

@@ -63,7 +63,7 @@ func (s *Server) whyNoApproval() string {
 	switch {
 	case !s.caller.Has(ledger.ApproverRole):
 		return "This page cannot approve: " + s.caller.Name + " does not have the approver role."
-	case !s.app.Settings.Person():
+	case !s.caller.Person:
 		return "This page cannot approve, because no person started it: " + s.app.Settings.WhyNoPerson() + "."
 	}
 	return ""

@@ -50,18 +50,14 @@ func Listen(ctx context.Context, a *app.App, port int) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{app: a, caller: caller}
-	if s.templates, err = template.New("").Funcs(s.functions()).ParseFS(files, "page/*.html"); err != nil {
-		return nil, err
-	}
+	s := newServer()
+	s.showTo(a, caller)
 	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
 	if err != nil {
 		return nil, ledger.Errorf(ledger.InputInvalid, "cannot serve the page: %v", err).WithHint("Give another --port, or none to take a free one.")
 	}
-	s.guard = guard{token: rand.Text(), next: s.routes()}
+	s.guard.token = rand.Text()
 	s.URL = "http://" + listener.Addr().String() + "/?token=" + s.guard.token
-	s.WhyNot = s.whyNoApproval()
-	s.CanApprove = s.WhyNot == ""
 	s.Server = httpserver.Start(listener, &http.Server{
 		Handler: s.guard, ReadTimeout: patience,
 		BaseContext: func(net.Listener) context.Context { return ctx },
@@ -69,9 +65,22 @@ func Listen(ctx context.Context, a *app.App, port int) (*Server, error) {
 	return s, nil
 }
 
-func (s *Server) routes() http.Handler {
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { s.render(w, "shell", s.guard.token) })
+func newServer() *Server {
+	s := &Server{}
+	s.templates = template.Must(template.New("").Funcs(s.functions()).ParseFS(files, "page/*.html"))
+	s.guard.next = s.routes()
+	return s
+}
+
+// showTo says whose page this is.
+func (s *Server) showTo(a *app.App, caller ledger.Caller) {
+	s.app, s.caller = a, caller
+	s.WhyNot = s.whyNoApproval()
+	s.CanApprove = s.WhyNot == ""
+}
+
+// AddAssets serves the page's style, script and icon, which hold nothing of a ledger.
+func AddAssets(mux *http.ServeMux) {
 	for name, kind := range map[string]string{
 		"page.css": "text/css", "page.js": "text/javascript", "icon.svg": "image/svg+xml",
 	} {
@@ -81,6 +90,12 @@ func (s *Server) routes() http.Handler {
 			http.ServeFileFS(w, r, files, "page/"+name)
 		})
 	}
+}
+
+func (s *Server) routes() http.Handler {
+	mux := http.NewServeMux()
+	AddAssets(mux)
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { s.render(w, "shell", s.guard.token) })
 	mux.Handle("GET /view/{$}", s.view("overview", s.overview))
 	mux.Handle("GET /view/plans", s.view("plans", s.plans))
 	mux.Handle("GET /view/plans/{id}", s.view("plan", s.plan))

@@ -5,6 +5,7 @@ const EVERY_MS = 1000;
 const TYPING_MS = 200;
 const SLOW_MS = 5000;
 
+// A gateway's page has a cookie instead.
 const token = new URLSearchParams(location.search).get("token");
 const trusted = window.trustedTypes?.createPolicy("view", { createHTML: (html) => html });
 const byId = (id) => document.getElementById(id);
@@ -20,7 +21,7 @@ const pathOf = (route) => route?.split("?")[0];
 
 function address(path) {
   const url = new URL(path, location.origin);
-  url.searchParams.set("token", token);
+  if (token) url.searchParams.set("token", token);
   return url;
 }
 
@@ -114,7 +115,8 @@ async function refresh() {
     else report("Offline", `What is shown may be out of date. ${text}`);
   } catch (error) {
     if (signal.aborted) return;
-    report("Offline", "What is shown may be out of date. If planledger ui has stopped, start it again and open its new link.");
+    const advice = token ? "If planledger ui has stopped, start it again and open its new link." : "The gateway does not answer.";
+    report("Offline", `What is shown may be out of date. ${advice}`);
     console.warn(error);
   }
   clearTimeout(timer);

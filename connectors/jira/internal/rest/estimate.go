@@ -8,6 +8,10 @@ import (
 
 // Estimate is roughly how many issues match. Only Cloud has it, whose searches give no total.
 func (c *Client) Estimate(ctx context.Context, jql string) (int, error) {
+	jql, err := forMember(ctx, jql)
+	if err != nil {
+		return 0, err
+	}
 	var reply struct {
 		Count *int `json:"count"`
 	}

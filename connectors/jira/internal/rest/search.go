@@ -35,6 +35,10 @@ type searchBody struct {
 // SearchPage reads the page at a cursor, which is "" for the first. Search uses an index that lags behind writes,
 // and expands nothing.
 func (c *Client) SearchPage(ctx context.Context, jql string, view View, size int, cursor string) (SearchPage, error) {
+	jql, err := forMember(ctx, jql)
+	if err != nil {
+		return SearchPage{}, err
+	}
 	path, query := c.API("search", "jql"), c.query(view)
 	query.Del("expand")
 	query.Set("jql", jql)
@@ -50,7 +54,6 @@ func (c *Client) SearchPage(ctx context.Context, jql string, view View, size int
 		query.Set("nextPageToken", cursor)
 	}
 	var page SearchPage
-	var err error
 	if len(query.Encode()) <= maxQuery {
 		err = c.Get(ctx, path, query, &page)
 	} else {
