@@ -24,7 +24,7 @@ func writePlan() *connectors.WritePlan {
 			},
 			ToolDoc: "Plan one Jira write, and preview it. Nothing is sent until ledger_apply gets its planId.",
 		},
-		Alias: "plan", Query: "jql", Verbs: verbs(),
+		Alias: "plan", Query: "jql", Verbs: verbs(), Columns: countColumns,
 		KeyHelp: "the issue's KEY or URL, if the operation takes one", KeyDoc: "The issue's key or URL",
 	}
 }

@@ -20,6 +20,8 @@ type draft struct {
 	stored bool
 	// expanded says that the step is one of those that a request stands for.
 	expanded bool
+	// list, if set, gives the steps that the draft stands for, in place of its connector.
+	list Lister
 	// typedFile is what the input had in the place of its file's hash.
 	typedFile string
 

@@ -17,7 +17,7 @@ const expansionsAtOnce = 4
 // expands reports whether the draft is a request that stands for several steps.
 func (d *draft) expands() bool {
 	expander, can := d.connector.(ledger.Expander)
-	return can && d.err == nil && expander.Expands(d.Step)
+	return d.list != nil || can && d.err == nil && expander.Expands(d.Step)
 }
 
 // expand puts the steps that each request stands for in its place. The order's identity stays that of the requests,
@@ -51,7 +51,7 @@ func (p Planner) expand(ctx context.Context, o *order) error {
 		}
 		o.notes = append(o.notes, expansions[i].Notes...)
 		for _, step := range expansions[i].Steps {
-			step.Site, step.Line = request.Site, request.Line
+			step.Site, step.Line = request.Site, cmp.Or(step.Line, request.Line)
 			d := p.parseFor(request.driver, step, request.connector, nil)
 			d.typedFile = request.typedFile
 			if d.expands() {
@@ -79,7 +79,13 @@ func (p Planner) expansionOf(ctx context.Context, d *draft, policy ledger.Policy
 	}
 	request := d.Step
 	request.Name = cmp.Or(request.Name, fmt.Sprintf("step%d", d.number))
-	expansion, err := d.connector.(ledger.Expander).Expand(ctx, request, p.Ledger.Scope(d.connector.Site(), policy.Fields))
+	list := d.list
+	if list == nil {
+		list = func(ctx context.Context, scope ledger.Scope) (ledger.Expansion, error) {
+			return d.connector.(ledger.Expander).Expand(ctx, request, scope)
+		}
+	}
+	expansion, err := list(ctx, p.Ledger.Scope(d.connector.Site(), policy.Fields))
 	switch {
 	case err != nil:
 		return nil, err
