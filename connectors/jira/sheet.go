@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/planledger/planledger/connectors"
 	"github.com/planledger/planledger/connectors/jira/internal/cells"
@@ -187,6 +188,7 @@ func (s *sheet) findParents() {
 	for _, r := range s.rows {
 		if r.key == "" {
 			for _, name := range slices.Compact(slices.Concat(r.texts(s.column(idColumn)), r.texts(s.column(summaryField)))) {
+				name = norm.NFC.String(name)
 				fresh[name] = append(fresh[name], r)
 			}
 		}
@@ -246,8 +248,8 @@ func (s *sheet) gather(notes []string) (ledger.Expansion, error) {
 	}
 	note := "Left out, since the issue has changed after the sheet's Updated: " + strings.Join(stale, ", ") + "."
 	if result.Notes = append(result.Notes, note); len(result.Steps) == 0 {
-		return result, ledger.Errorf(ledger.Conflict, "%s", note).WithHint("Export those issues again, with this account, " +
-			"and make the edits there. Only if their changes may be lost, a person can add --overwrite.")
+		return result, ledger.Errorf(ledger.Conflict, "%s", note).
+			WithHint("Export those issues again with this account, whose time zone is the one assumed, and make the edits there.")
 	}
 	return result, nil
 }

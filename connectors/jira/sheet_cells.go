@@ -8,6 +8,8 @@ import (
 	"time"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/planledger/planledger/connectors/jira/internal/cells"
 	"github.com/planledger/planledger/connectors/jira/internal/markup"
 	"github.com/planledger/planledger/connectors/jira/internal/rest"
@@ -36,6 +38,10 @@ func (r *row) texts(c *column) []string {
 	found := r.cells(c)
 	for i, cell := range found {
 		found[i] = strings.TrimSpace(spreadsheet.Text(cell))
+		// A Mac may save an accent apart from its letter, and such a name matches none of Jira's.
+		if k := c.field.Kind; k != lineKind && k != richKind && k != labelKind {
+			found[i] = norm.NFC.String(found[i])
+		}
 	}
 	return found
 }
@@ -183,6 +189,10 @@ func isCalled(k kind, item ledger.JSON, text string) bool {
 func (r *row) hasText(c *column, cell string) bool {
 	stored := r.issue.Fields.Raw[c.field.ID]
 	forms := []string{unquoted(r.sheet.values.readable(stored)), unquoted(stored)}
+	if r.sheet.connector.client.Cloud() {
+		wiki, _ := markup.ToWiki(forms[0], nil) // Jira's own wiki markup settles what this cannot
+		forms = append(forms, wiki)
+	}
 	if r.exported != nil {
 		forms = append(forms, unquoted(r.exported.Fields.Raw[c.field.ID]))
 	}

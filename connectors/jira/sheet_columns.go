@@ -7,6 +7,8 @@ import (
 	"sync"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/planledger/planledger/connectors"
 	"github.com/planledger/planledger/connectors/jira/internal/rest"
 	"github.com/planledger/planledger/ledger"
@@ -36,7 +38,7 @@ func plainTitle(title string) string {
 			return unicode.ToLower(r)
 		}
 		return -1
-	}, title)
+	}, norm.NFC.String(title))
 }
 
 // knownTitles gives what each plain title stands for. Jira's own titles are sure. People's shorter ones yield to those,

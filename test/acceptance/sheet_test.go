@@ -86,11 +86,37 @@ func TestAnExportComesBackWithOnlyItsEditsWritten(t *testing.T) {
 	}
 }
 
+func TestOurOwnCSVIsReadBackAsItWasMeant(t *testing.T) {
+	t.Parallel()
+	for _, options := range []jirasim.Options{{}, {Deployment: jirasim.DataCenter}} {
+		u := programtest.New(t)
+		sim := u.Jira(options)
+		u.SetPolicy("fields: [Story Points, Region, Severity, Reviewer, Platforms, Deployed At, Acceptance Criteria]")
+		key := sim.Add(jirasim.Seed{
+			Project: "ENG", Summary: "=HYPERLINK(1);@old", Description: "- one\n\n+ two\tthree", Labels: []string{"2.10", "a,b"},
+			Fields: jirasim.Fields{
+				"Story Points": {"0.125"}, "Reviewer": {"zoe"}, "Platforms": {"Linux", "macOS"}, "duedate": {"2030-03-04"},
+				"Deployed At": {"2030-03-04T05:06:07.000+0000"}, "Acceptance Criteria": {"1. Works"},
+			},
+		})
+		search := []string{"jira", "search", "project in (ENG, OPS)", "--csv"}
+		for field := range strings.FieldsSeq("all description labels components fixVersions duedate parent reporter resolution timeestimate") {
+			search = append(search, "--field", field)
+		}
+		sheet := u.OK(search...).Stdout
+		requireText(t, sheet, "'=HYPERLINK(1);'@old")
+		planSheet(u, sheet).Fails(ledger.NoChange)
+		set := planSheet(u, strings.Replace(sheet, "@old", "@new", 1)).OK().Result()
+		requireSteps(t, set, "Change summary of "+key)
+		requireText(t, string(set.Steps[0].IntendedAfter["summary"]), `"=HYPERLINK(1);@new"`)
+	}
+}
+
 func TestRowsWithNoKeyAreCreatedBelowTheirParents(t *testing.T) {
 	t.Parallel()
 	u, sim := jiraUser(t)
 	const sheet = "sep=;\nPlan for \"March\";;\n\n;key ;TITLE;Type;Project;Parent;Status;Assignee\n" +
-		";;Pay by card;Story;ENG;Checkout;In Progress;me\n;;;;\n;;Checkout;Epic;ENG;;To Do\n;eng-7;'=SUM(A1);;;Checkout;;Unassigned\n"
+		";;Pay by card;Story;ENG;Checkout;In Progress;Zoe\u0308 Mu\u0308ller\n;;;;\n;;Checkout;Epic;ENG;;To Do\n;eng-7;'=SUM(A1);;;Checkout;;Unassigned\n"
 	set := planSheet(u, sheet, "--idempotency-key", "march").OK().Result()
 	requireSteps(t, set, "Create Epic in ENG: Checkout", "Create Story in ENG: Pay by card", "Move @line5 to In Progress",
 		"Change parent, summary of ENG-7", "Unassign ENG-7")

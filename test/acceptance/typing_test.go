@@ -20,6 +20,8 @@ func TestWordsPlanTheSameWriteAsFlags(t *testing.T) {
 		"comment|ENG-1|x=1 is wrong":                  "comment.add|ENG-1|text=x=1 is wrong",
 		"comment.add|ENG-2|https://example.com/?a=b":  "comment.add|ENG-2|text=https://example.com/?a=b",
 		"edit|ENG-1|priority=Low|labels.add=ui":       "field.update|ENG-1|priority=Low|labels.add=ui",
+		"watch|ENG-1|Sam Lee":                         "watcher.add|ENG-1|user=Sam Lee",
+		"version.create|4.0|project=ENG":              "version.create||project=ENG|name=4.0",
 		"link|ENG-1|blocks|ENG-2":                     "link.add|ENG-1|relation=blocks|issue=ENG-2",
 		"create|project=ENG|Bug|It breaks|labels=new": "issue.create||project=ENG|issueType=Bug|summary=It breaks|labels=new",
 	} {
@@ -106,7 +108,23 @@ func TestAQueryPlansAStepForEachMatchOrNone(t *testing.T) {
 
 	attach := u.OK("jira", "plan", "attach", u.Write("notes.txt", "For both"), "--jql", "key in (ENG-1, ENG-2)")
 	u.Stdin(attach.Stdout).OK("apply", "-")
-	requireWrites(t, sim, 2)
+	moves := u.OK("jira", "plan", "move", "Done", "comment=Closed in bulk", "--jql", "key in (ENG-1, ENG-2)")
+	u.Stdin(moves.Stdout).OK("apply", "-")
+	if issue := sim.Issue("ENG-2"); issue.Status != "Done" || len(issue.Comments) != 1 || len(issue.Attachments) != 1 {
+		t.Errorf("a match is left as %+v", issue)
+	}
+	requireWrites(t, sim, 6)
+}
+
+func TestACutListOfMatchesPlansNothing(t *testing.T) {
+	t.Parallel()
+	u := programtest.New(t)
+	sim := u.Jira(jirasim.Options{})
+	for range 5001 {
+		sim.Add(jirasim.Seed{Project: "OPS"})
+	}
+	sim.RepeatPageTokens(true)
+	requireText(t, u.Run("jira", "plan", "assign", "me", "--jql", "project = OPS").Fails(ledger.RemoteUnavailable).Message, "did not list all")
 }
 
 func TestAnAgentUndoesRetriesAndHearsOfARejection(t *testing.T) {

@@ -3,8 +3,10 @@ package app
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/planledger/planledger/ledger"
 )
@@ -101,11 +103,13 @@ const mostStepsForAgents = 100
 // Condensed is the result for a reader who pays by the byte. A very large set has groups in place of its steps, and
 // keeps only the steps that say more than their group does.
 func (r Result) Condensed() Result {
-	if r.Plan == nil || len(r.Steps) <= mostStepsForAgents {
+	if r.Plan == nil {
 		return r
 	}
 	set := *r.Plan
-	set.Grouped, set.Steps = r.Groups(), slices.DeleteFunc(slices.Clone(r.Steps), (*Plan).uneventful)
+	if set.Notes = r.FoldedNotes(); len(r.Steps) > mostStepsForAgents {
+		set.Grouped, set.Steps = r.Groups(), slices.DeleteFunc(slices.Clone(r.Steps), (*Plan).uneventful)
+	}
 	r.Plan = &set
 	return r
 }
@@ -115,4 +119,19 @@ func (p *Plan) uneventful() bool {
 		return w.Verified && !w.Created && len(w.Overwritten)+len(w.Overtaken) == 0 && w.ReceiptNote == ""
 	}
 	return p.Error == nil && p.Failure == nil && p.Uncertain == nil
+}
+
+// skippedStep matches the planner's note of a step that would change nothing.
+var skippedStep = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^step \d+: .* already `) })
+
+// FoldedNotes is the notes, with a count in place of a long run of steps that were skipped.
+func (p *Plan) FoldedNotes() []string {
+	if len(p.Notes) <= LargeSet {
+		return p.Notes
+	}
+	others := slices.DeleteFunc(slices.Clone(p.Notes), skippedStep().MatchString)
+	if skipped := len(p.Notes) - len(others); skipped > LargeSet {
+		return append(others, Count(skipped, "more step")+" would change nothing, and are skipped.")
+	}
+	return p.Notes
 }

@@ -163,7 +163,7 @@ func writeFacts(w *terminal.Writer, p *app.Plan) {
 	w.Field("In set", string(p.SetID))
 	w.Field("Retries", string(p.RetryOf))
 	w.Field("Retried", string(p.RetriedAs))
-	for _, note := range p.Notes {
+	for _, note := range p.FoldedNotes() {
 		w.Field("Note", note)
 	}
 	writeEvidence(w, p)
