@@ -28,6 +28,7 @@ bench: build
 	$(GO) run ./commands/internal/mcp/bench -program bin/planledger
 	$(GO) run ./test/bench/scale -program bin/planledger
 	$(GO) run ./test/bench/wide -program bin/planledger
+	$(GO) run ./test/bench/files -program bin/planledger
 	$(BUILD) -o bin/ ./test/bench/poster
 	$(GO) run ./test/bench/team -poster bin/poster
 	$(GO) test -run '^$$' -bench WakeUp -benchtime 5000x ./ledger/internal/stream

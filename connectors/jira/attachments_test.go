@@ -169,3 +169,23 @@ func TestADownloadIsWholeOrNothingAndStaysInItsFolder(t *testing.T) {
 		must(b.T, err)
 	})
 }
+
+func TestAPlanWhoseFileIsGoneFailsUnsent(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, cloud)
+	planned := b.plan(attachLog)
+	b.sim.Faults.Once(fault.Writes(), fault.Fault{Kind: fault.FailBefore, Status: http.StatusBadRequest})
+	_, err := b.tryApply(planned)
+	b.refused(err, ledger.WriteRejected)
+	b.planner.Open = nil // A retry sends what was planned, and reads no disk.
+	planned, err = b.planner.Retry(b.Context(), planned.Record.ID, ledger.Terms{})
+	must(t, err)
+
+	must(t, b.host.DropFile(b.Context(), planned.Plan.Facts.File))
+	r, err := b.tryApply(planned)
+	if b.refused(err, ledger.NotFound, "no longer has this plan's file"); r.State != ledger.Failed || r.Claim != nil || len(b.sim.Writes()) > 0 {
+		t.Errorf("the plan is %s", jsonOf(r))
+	}
+	_, err = b.planner.Retry(b.Context(), r.ID, ledger.Terms{})
+	b.refused(err, ledger.NotFound, "no longer has this plan's file")
+}

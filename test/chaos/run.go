@@ -71,7 +71,8 @@ func within(ctx context.Context, o options, body func(context.Context, *run) err
 	r.sites = startSites(o)
 	defer r.sites.close()
 	r.colleague, r.user = &colleague{sites: r.sites, used: map[[2]string]int{}}, newUser(r)
-	r.planner, r.person = planner.Planner{Ledger: r.ledger.connect(asPlanner), Drivers: r.sites.drivers()}, r.ledger.connect(asPerson)
+	r.planner = planner.Planner{Ledger: r.ledger.connect(asPlanner), Drivers: r.sites.drivers(), Open: openFile}
+	r.person = r.ledger.connect(asPerson)
 	defer r.planner.Ledger.Close()
 	defer r.person.Close()
 

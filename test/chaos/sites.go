@@ -119,7 +119,7 @@ func thing(sort string, id int) string { return sort + "/" + strconv.Itoa(id) }
 
 var (
 	noncePattern = regexp.MustCompile(`nonce\d{7}`)
-	thingInPath  = regexp.MustCompile(`(issue|comment|issueLink|remotelink|builds)/\d+(/transitions)?|sprint/\d+$`)
+	thingInPath  = regexp.MustCompile(`(issue|attachment|comment|issueLink|remotelink|builds)/\d+(/transitions)?|sprint/\d+$`)
 	issueRead    = regexp.MustCompile(`issue/\d+$`)
 	issueInBody  = regexp.MustCompile(`(?:"issues":\["|"inwardIssue":\{"id":")(\d+)`)
 )

@@ -103,6 +103,8 @@ func recipes() []recipe {
 			}
 		}},
 		{"link.remove", 5, (*workload).removeLink},
+		{"attachment.add", 5, (*workload).attach},
+		{"attachment.delete", 3, (*workload).detach},
 		{"worklog.add", 7, func(w *workload, t *task) {
 			t.on(w.shared(), input{"timeSpent": "30m", "text": "Logged as " + t.Key})
 		}},

@@ -97,6 +97,8 @@ func TestEveryAssumptionGoesBothWays(t *testing.T) {
 		{sim.LabelsSorted, sim.Cloud, after(edit(`"labels":["b","a"]`), get, "fields.labels.*"), "a b", "b a"},
 		{sim.StrictShortText, sim.Cloud, status(edit(`"labels":["a b"]`)), "400", "204"},
 		{sim.WorklogsAndLinksCapped, sim.Cloud, manyLinks, "413", "204"},
+		{sim.AttachmentNamesKept, sim.Cloud, secondNameKept, "true", "false"},
+		{sim.LostImagesAreDeleted, sim.Cloud, attachmentsAfterAnImageIsLost, "0", "1"},
 		{sim.ADFRewritten, sim.Cloud, after(edit(`"description":`+titled), get, "fields.description.content.0.content.0.marks.0.attrs.title"), "absent", "t"},
 		{sim.ListItemsStartWithParagraph, sim.Cloud, status(edit(`"description":` + codeItem)), "400", "204"},
 		{sim.WikiTrimmed, sim.DataCenter, after(edit(`"description":"a\nb\n"`), get, "fields.description"), "a\nb", "a\r\nb\r\n"},
