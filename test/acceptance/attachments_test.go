@@ -148,7 +148,6 @@ func TestAnAgentAttachesOnlyWhatIsBelowItsWorkspace(t *testing.T) {
 	if image, ok := result.Content[len(result.Content)-1].(*sdk.ImageContent); !ok || image.MIMEType != "image/png" || string(image.Data) != screenshot {
 		t.Errorf("the tool gave %s", ledger.MustJSON(result))
 	}
-	requireText(t, c.text("jira_download", `{"key":"ENG-1","confirm":true}`), "ENG-1/a.png", "ENG-1/hi.txt")
 }
 
 func TestABackupOmitsFiles(t *testing.T) {

@@ -51,6 +51,8 @@ func parityCases() []parityCase {
 		same("jira context ENG-3 ENG-99", "jira_context", `{"keys":["ENG-3","ENG-99"]}`, ""),
 		same("jira full eng-4 --comments 1", "jira_full", `{"keys":["eng-4"],"comments":1}`, ""),
 		same("jira full ENG-99", "jira_full", `{"keys":["ENG-99"]}`, ledger.NotFound),
+		same("jira attachments ENG-1", "jira_attachments", `{"key":"ENG-1"}`, ""),
+		same("jira attachments ENG-4 --name a.log", "jira_attachments", `{"key":"ENG-4","name":"a.log"}`, ledger.NotFound),
 		same("jira fields --key ENG-1", "jira_fields", `{"key":"ENG-1"}`, ""),
 		same("jira history ENG-4 ENG-6 --limit 2", "jira_list", `{"what":"history","of":"ENG-4 ENG-6","limit":2}`, ""),
 		same("jira watchers ENG-4", "jira_list", `{"what":"watchers","of":"ENG-4"}`, ""),
