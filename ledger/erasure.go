@@ -185,3 +185,6 @@ func (l *Ledger) erasedByKey(key string) *Error {
 	return Errorf(Duplicate, "this idempotency key was used for plan %s, which has been erased", r.ID).
 		WithHint("That write may have been made. Give a new key only to a write that is new.").WithDetails(Details{PlanID: r.ID, Status: r.State})
 }
+
+// UndoReason is the reason of a plan's undo where the user gives none. An erasure knows the undo by it.
+func UndoReason(id ID) string { return "Undo of " + string(id) }

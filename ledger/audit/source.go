@@ -15,7 +15,6 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/planledger/planledger/ledger"
-	"github.com/planledger/planledger/ledger/client"
 	"github.com/planledger/planledger/ledger/internal/stream"
 )
 
@@ -24,9 +23,7 @@ import (
 type Source func(ctx context.Context, each func(data []byte) error) error
 
 // Reader gives a page of a stream's messages. An empty page is the end.
-type Reader interface {
-	Read(ctx context.Context, from uint64, n int) ([]client.Stored, error)
-}
+type Reader = stream.Reader
 
 const pageEvents = 2048
 

@@ -125,7 +125,7 @@ func cannotUndo(of client.Brief, why string) string {
 
 func undoReason(ids []ledger.ID) string {
 	if len(ids) == 1 {
-		return "Undo of " + string(ids[0])
+		return ledger.UndoReason(ids[0])
 	}
 	return fmt.Sprintf("Undo of %d plans", len(ids))
 }

@@ -60,7 +60,7 @@ func serveLogged(ctx context.Context, home Home, cfg Config) error {
 		return err
 	}
 	log := slog.New(slog.NewTextHandler(logFile, nil))
-	if err = serve(ctx, home, cfg, log); err != nil {
+	if err = serveThroughErasures(ctx, home, cfg, log); err != nil {
 		log.Error("the host stopped", "error", err)
 	}
 	return errors.Join(err, logFile.Close())
@@ -73,7 +73,7 @@ func openLog(home Home) (*os.File, error) {
 	return os.OpenFile(home.LogFile(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 }
 
-func serve(ctx context.Context, home Home, cfg Config, log *slog.Logger) (err error) {
+func serve(ctx context.Context, home Home, cfg Config, log *slog.Logger, again *restart) (err error) {
 	locking, cancel := context.WithTimeout(ctx, lockWait)
 	defer cancel()
 	store, err := OpenStore(locking, home, log)
@@ -105,13 +105,8 @@ func serve(ctx context.Context, home Home, cfg Config, log *slog.Logger) (err er
 		Conn: store.Conn, Stream: events, Head: store.Head, Projections: projections, Log: log, Dir: string(home), Now: cfg.Now, Uptime: cfg.Uptime,
 		Identify: func(string, map[string]ledger.Member) (ledger.Caller, error) { return caller, nil },
 		Guard:    store.Intact, SigningKey: home.signingKey,
-		Stop: func() { stop(nil) },
-		Progress: func(done, total uint64) {
-			_ = os.WriteFile(home.run(progressName), fmt.Appendf(nil, "%d %d\n", done, total), 0o600) // Only a progress bar reads it.
-			if cfg.Progress != nil {
-				cfg.Progress(done, total)
-			}
-		},
+		Stop:     func() { stop(nil) },
+		Progress: again.progress, Store: home.Store(),
 	})
 	_ = os.Remove(home.run(progressName)) // There is seldom one.
 	if err != nil {
@@ -127,12 +122,16 @@ func serve(ctx context.Context, home Home, cfg Config, log *slog.Logger) (err er
 			stop(nil)
 			return
 		}
+		again.serving()
 		log.Info("the host started", "pid", os.Getpid())
 		watching.Go(func() { stop(watch(ctx, store, proxy, cfg.Idle)) })
 		if cfg.Ready != nil {
 			cfg.Ready()
 		}
 	})
+	if errors.Is(err, host.ErrErasing) {
+		again.keepClientsWaiting()
+	}
 	stop(nil)
 	watching.Wait()
 	if proxy != nil {

@@ -52,7 +52,10 @@ type Node struct {
 	replica *replica
 	// protocols says which nodes are upgraded.
 	protocols *protocols
+	erasures  *erasures
 	hosting   host.Config
+	// reopening is held while an erasure replaces the fields above.
+	reopening sync.RWMutex
 	// closers run last to first.
 	closers []func() error
 
@@ -76,7 +79,6 @@ func Start(ctx context.Context, cfg Config) (*Node, error) {
 	}
 	cfg.Log = cfg.Log.With("node", nodeName(id.Number))
 	n := &Node{Config: cfg, id: id}
-	n.gate = newGate(n.members, n.Log)
 	if err := n.start(ctx); err != nil {
 		if _, known := errors.AsType[*ledger.Error](err); !known {
 			err = ledger.Errorf(ledger.LedgerUnavailable, "the node at %s cannot start: %v", cfg.Dir, err).
@@ -96,6 +98,13 @@ func (n *Node) start(ctx context.Context) error {
 		return ledger.AsError(err).WithNext(hint.ServeOnce)
 	}
 	n.closers = append(n.closers, lock.Close)
+	return n.open()
+}
+
+// open starts a server on the locked folder.
+func (n *Node) open() error {
+	home := solo.Home(n.Dir)
+	n.gate = newGate(n.members, n.Log)
 	head, err := stream.OpenHeadFile(home.HeadFile())
 	if err != nil {
 		return n.withRepairHint(err)
@@ -120,13 +129,16 @@ func (n *Node) start(ctx context.Context) error {
 		// A new team has nothing to upgrade, so it need not wait to hear from every node.
 		n.protocols.agreed.Store(true)
 	}
+	if n.erasures, err = listenForErasures(conn, n.id.Number, len(n.id.Nodes), home.Store()); err != nil {
+		return err
+	}
 	events, err := stream.OpenReplica(conn, n.replica.state)
 	n.hosting = host.Config{
 		Conn: conn, Stream: events, Head: head, Projections: projections, Log: n.Log, Dir: n.Dir, Identify: identify, Committed: n.Committed,
-		SigningKey: n.signingKey,
+		SigningKey: n.signingKey, Store: home.Store(),
 		Team: &host.Team{
 			Founder: ledger.Member{Name: FounderName, Key: n.id.Founder, Roles: []ledger.Role{ledger.AdminRole}},
-			Leads:   n.replica.leads, Behind: n.protocols.behind, Nodes: len(n.id.Nodes),
+			Leads:   n.replica.leads, Behind: n.protocols.behind, Nodes: len(n.id.Nodes), Unerased: n.erasures.behind,
 		},
 	}
 	return err
@@ -163,17 +175,19 @@ func (n *Node) startServer(storeDir string) (*nats.Conn, error) {
 }
 
 // Close stops the server, and lets go of the folder.
-func (n *Node) Close() (err error) {
-	for i := len(n.closers) - 1; i >= 0; i-- {
+func (n *Node) Close() error { return n.closeDownTo(0) }
+
+// closeDownTo runs all but the first few closers.
+func (n *Node) closeDownTo(keep int) (err error) {
+	for i := len(n.closers) - 1; i >= keep; i-- {
 		err = errors.Join(err, n.closers[i]())
 	}
-	n.closers = nil
+	n.closers = n.closers[:keep]
 	return err
 }
 
-// Run serves whenever this node leads, and keeps up otherwise. It returns when
-// ctx ends, or when this node's copy is damaged or can no longer be written.
-func (n *Node) Run(ctx context.Context) error {
+// run is [Node.Run], up to the next erasure.
+func (n *Node) run(ctx context.Context) error {
 	defer n.replica.stepDown()
 	ctx, leave := context.WithCancelCause(ctx)
 	defer leave(nil)
@@ -187,6 +201,7 @@ func (n *Node) Run(ctx context.Context) error {
 			n.replica.sample()
 			n.gate.sweep()
 			n.protocols.announce()
+			n.erasures.announce()
 		}
 	})
 	watcher.Go(func() {
@@ -203,6 +218,9 @@ func (n *Node) Run(ctx context.Context) error {
 		err := n.leadOrFollow(ctx)
 		if ctx.Err() != nil {
 			break
+		}
+		if errors.Is(err, host.ErrErasing) {
+			return err
 		}
 		if err != nil && (trouble == nil || err.Error() != trouble.Error()) {
 			n.Log.Warn("not in service", "cause", err)
@@ -239,6 +257,9 @@ func (n *Node) leadOrFollow(ctx context.Context) error {
 		// Another node may be able to serve what this one cannot.
 		n.replica.stepDown()
 		return err
+	}
+	if h.Erasing() {
+		return host.ErrErasing
 	}
 	n.caughtUp.set(asOf)
 	if !n.replica.leads() {
@@ -325,14 +346,18 @@ type Stats struct {
 	Peers         int
 	Connections   int
 	RefusedLogins uint64
+	// Erased is the position of the last erasure event that this node has carried out.
+	Erased uint64
 }
 
 // Stats may be called at any time.
 func (n *Node) Stats(ctx context.Context) Stats {
-	s := Stats{
-		Name: nodeName(n.id.Number), Address: n.id.Nodes[n.id.Number-1],
-		Leader: n.serving.Load() && n.replica.leads(), Terms: n.terms.Load(), Peers: n.replica.server.NumRemotes(),
+	s := Stats{Name: nodeName(n.id.Number), Address: n.id.Nodes[n.id.Number-1], Terms: n.terms.Load()}
+	if !n.reopening.TryRLock() {
+		return s
 	}
+	defer n.reopening.RUnlock()
+	s.Leader, s.Peers, s.Erased = n.serving.Load() && n.replica.leads(), n.replica.server.NumRemotes(), n.erasures.done()
 	s.Stream, _ = n.replica.state(ctx) // With no copy yet, it holds nothing.
 	s.Connections, s.RefusedLogins = n.gate.counts()
 	return s

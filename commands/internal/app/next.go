@@ -36,6 +36,7 @@ func nextFor(r *ledger.Record, id ledger.ID) string {
 		return command("apply", id)
 	case r.State == ledger.Uncertain:
 		return command("reconcile", id)
+	case r.Erased != "":
 	case r.State == ledger.Expired, r.State == ledger.Failed && !rejectedAgain(r):
 		return command("retry", id)
 	}

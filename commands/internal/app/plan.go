@@ -32,6 +32,8 @@ type Plan struct {
 	Queued        bool          `json:"queued,omitempty"`
 	// Existing is true when planning gave back a plan that was already there.
 	Existing bool `json:"existing,omitempty"`
+	// ErasedAt is set if its text has been erased.
+	ErasedAt time.Time `json:"erasedAt,omitzero"`
 
 	// Rule is why the plan needs, or needed, approval.
 	Rule     string           `json:"rule,omitempty"`
@@ -139,6 +141,9 @@ func PlanOf(item projections.Item) *Plan {
 	if body := item.Plan; body != nil {
 		p.Summary, p.Warnings = body.Preview.Summary, body.Preview.Warnings
 		p.Before, p.IntendedAfter = orEmpty(body.Before), orEmpty(body.Preview.After)
+	}
+	if r.Erased != "" {
+		p.ErasedAt = r.ErasedAt()
 	}
 	if r.Step != nil {
 		p.SetID, p.StepName = r.Step.SetID, r.Step.Name

@@ -61,6 +61,7 @@ func nodeMetrics(ctx context.Context, node *team.Node) prometheus.Collector {
 		emit(prometheus.GaugeValue, "peers", float64(s.Peers), "Other nodes that this one is connected to.")
 		emit(prometheus.GaugeValue, "events", float64(s.Stream.Last), "The last position in this node's copy of the stream.")
 		emit(prometheus.GaugeValue, "stream_bytes", float64(s.Stream.Bytes), "The size of this node's copy of the stream.")
+		emit(prometheus.GaugeValue, "erased", float64(s.Erased), "The position of the last erasure event that this node has carried out.")
 		emit(prometheus.GaugeValue, "connections", float64(s.Connections), "Members' connections to this node.")
 		emit(prometheus.CounterValue, "refused_logins_total", float64(s.RefusedLogins), "Logins with no key, or with one that is not on the roll.")
 	})

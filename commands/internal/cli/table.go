@@ -48,7 +48,7 @@ func Sections(drivers []*connectors.Declaration) []Section {
 		}},
 		{"Audit", []Command{
 			auditLogCommand(), auditVerifyCommand(), auditCheckpointCommand(), auditSignerCommand(), auditExportCommand(),
-			backupCommand(), restoreCommand(),
+			auditEraseCommand(), backupCommand(), restoreCommand(),
 		}},
 		{"Serve", []Command{
 			mcpCommand(),

@@ -123,9 +123,17 @@ func (h *Host) decide(c *commit, cmd ledger.Command, terse bool, by ledger.Calle
 			return wire.Answer{Err: ledgerFull()}, nil
 		}
 	}
+	if h.holdsClaim(cmd) {
+		return wire.Answer{Err: claimHeld()}, nil
+	}
 	d, err := h.ledger.Decide(cmd, by, now)
 	if err != nil {
 		return wire.Answer{}, &projectionsError{err}
+	}
+	if cmd.Erase != nil && len(d.Events) > 0 {
+		if refusal := h.prepareErasure(c, cmd.Erase, d.Events[0].Erasure); refusal != nil || h.fault() != nil {
+			return wire.Answer{Err: refusal}, h.fault()
+		}
 	}
 	before := len(c.messages)
 	if err := h.evolve(c, d.Events); err != nil {

@@ -35,6 +35,8 @@ type Config struct {
 	// Dir is on the disk that the ledger fills. Planning stops when it is nearly full.
 	// A solo host keeps its clock file there.
 	Dir string
+	// Store is the folder of the server's files, which say what erasures they have had carried out.
+	Store string
 	// SigningKey gives the key that signs checkpoints.
 	SigningKey func(context.Context) (merkle.Key, error)
 	// Guard runs before each append. Its error stops the host.
@@ -60,6 +62,7 @@ type Host struct {
 	foldSaver     foldSaver
 	appliers      appliers
 	files         files
+	drain         drain
 	polls         []*poll
 	storedMembers atomic.Pointer[map[string]ledger.Member]
 	// teamProtocol is as of the last stored event, and 0 until the team is founded.
@@ -111,6 +114,10 @@ func (h *Host) Serve(ctx context.Context, ready func()) (err error) {
 	if err := h.takeOver(ctx); err != nil {
 		return err
 	}
+	if h.Erasing() {
+		return ErrErasing
+	}
+	erased := stream.ErasedUpTo(h.Store)
 	h.dispatch = newDispatch(h.ledger, h.now())
 	in, err := h.listen(ctx)
 	if err != nil {
@@ -145,6 +152,10 @@ func (h *Host) Serve(ctx context.Context, ready func()) (err error) {
 		}
 		if err != nil {
 			err = h.recover(ctx, err)
+		}
+		if err == nil && h.founded && h.ledger.LastErasure() > erased {
+			h.saveReading(0)
+			return errors.Join(ErrErasing, h.flush())
 		}
 	}
 	return err

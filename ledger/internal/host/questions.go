@@ -36,7 +36,10 @@ func (h *Host) question(c wire.Call, by ledger.Caller, now time.Time) wire.Answe
 	case c.Prepare != nil:
 		return h.prepare(c.Prepare, by)
 	case c.Brief != "":
-		if r := h.ledger.Record(c.Brief); r != nil {
+		if r := h.ledger.Record(c.Brief); r != nil && r.WasErased() != nil && !by.Speaks(2) {
+			// An older program would take the stub for the plan, and might undo it.
+			return wire.Answer{Err: r.WasErased()}
+		} else if r != nil {
 			return wire.Answer{Briefs: []wire.Brief{h.brief(r, now)}}
 		}
 		return wire.Answer{Err: ledger.NoSuchPlan(c.Brief)}
@@ -58,7 +61,7 @@ func (h *Host) question(c wire.Call, by ledger.Caller, now time.Time) wire.Answe
 	case c.Take != nil:
 		return h.take(c.Take, by, now)
 	case c.Info:
-		return wire.Answer{Info: h.info()}
+		return wire.Answer{Info: h.withErasure(h.info())}
 	case c.Stop && h.Stop != nil:
 		h.Stop()
 		return wire.Answer{}

@@ -24,6 +24,8 @@ type Team struct {
 	// Behind names the nodes that have not said that they speak this program's protocol.
 	// Once it has named none, it never does again.
 	Behind func() []string
+	// Unerased names the nodes that are not known to have carried out the erasure event at a position.
+	Unerased func(seq uint64) []string
 }
 
 // ErrDeposed ends Serve on a node that may no longer lead.

@@ -28,6 +28,9 @@ func ServerOptions(storeDir string) *server.Options {
 
 // StartServer starts an embedded server that logs its faults to log.
 func StartServer(options *server.Options, log *slog.Logger) (*server.Server, error) {
+	if err := finishRewrite(options.StoreDir); err != nil {
+		return nil, err
+	}
 	s, err := server.NewServer(options)
 	if err != nil {
 		return nil, err

@@ -216,6 +216,10 @@ type Info struct {
 	Members  []ledger.Member `json:"members,omitempty"`
 	// Unfounded is true of a team's ledger that is empty, or holds only an import so far.
 	Unfounded bool `json:"unfounded,omitempty"`
+	// Erasure is the position of the newest erasure event, which this host has carried out.
+	// Unerased names the nodes that are not known to have.
+	Erasure  uint64   `json:"erasure,omitempty"`
+	Unerased []string `json:"unerased,omitempty"`
 }
 
 // Applier is a process that has asked this host for work.
