@@ -78,7 +78,7 @@ func (e Entry) Stub(by ID) (Entry, error) {
 		}
 	}
 	if d := e.Download; d != nil {
-		stub.Download = &Download{Site: d.Site, Project: d.Project, BuildID: d.BuildID, Artifact: erasedText, Path: erasedText, Bytes: d.Bytes}
+		stub.Download = &Download{Site: d.Site, Project: d.Project, BuildID: d.BuildID, Artifact: erasedText, Path: erasedText, Bytes: d.Bytes, Issue: d.Issue}
 	}
 	data, err := Marshal(stub)
 	return Entry{Event: stub, Data: data, Hash: e.Hash}, err

@@ -125,13 +125,15 @@ func (it *item) touch(id string) {
 // touched lists the targets that the item names, held or created.
 func (it *item) touched() []ledger.Place { return it.places[1:] }
 
-// targetsOf gives the targets that a plan's first event, or a refusal, names.
+// targetsOf gives the targets that a plan's first event, a refusal or a download names.
 func targetsOf(e *ledger.Event) (site string, targets []ledger.Target) {
 	switch {
 	case e.Plan != nil:
 		return e.Plan.Site, e.Plan.Targets
 	case e.Denial != nil:
 		return e.Denial.Site, e.Denial.Targets
+	case e.Download != nil && e.Download.Issue != "":
+		return e.Download.Site, []ledger.Target{{ID: e.Download.Issue}}
 	}
 	return "", nil
 }

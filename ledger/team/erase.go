@@ -1,6 +1,7 @@
 package team
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strconv"
@@ -40,16 +41,16 @@ func (n *Node) Run(ctx context.Context) error {
 // erase shuts the server down, rewrites this node's own files, and starts it again. Each node does so when it
 // comes to an erasure event, be that at once or after a month of being down.
 func (n *Node) erase(ctx context.Context) error {
-	n.Log.Info("erasing")
 	home := solo.Home(n.Dir)
 	rewrite := stream.Rewrite{Store: home.Store(), Projections: home.Projections()}
 	if !n.replica.alone {
 		detail, err := n.replica.detail()
-		if err != nil || detail.RaftGroup == "" {
-			return errors.Join(err, errNoReplica)
+		if rewrite.RaftGroup = detail.RaftGroup; rewrite.RaftGroup == "" {
+			n.Log.Warn("the erasure will be tried again", "cause", cmp.Or(err, errNoReplica))
+			return nil
 		}
-		rewrite.RaftGroup = detail.RaftGroup
 	}
+	n.Log.Info("erasing")
 	n.reopening.Lock()
 	defer n.reopening.Unlock()
 	n.host.Store(nil)

@@ -49,7 +49,7 @@ type replica struct {
 var errNoReplica = errors.New("this node has no copy of the stream yet")
 
 func (r *replica) detail() (server.StreamDetail, error) {
-	info, err := r.server.Jsz(&server.JSzOptions{Account: hostAccount, Accounts: true, Streams: true})
+	info, err := r.server.Jsz(&server.JSzOptions{Account: hostAccount, Accounts: true, Streams: true, RaftGroups: true})
 	if err != nil {
 		return server.StreamDetail{}, err
 	}

@@ -166,7 +166,7 @@ func (c *Call) showTimePassing(label string, estimate time.Duration) (stop func(
 	var drawing sync.WaitGroup
 	drawing.Go(func() {
 		defer bar.Close()
-		for more := true; more; more = sleep.For(ctx, time.Second/4) {
+		for more := true; more; more = sleep.For(ctx, time.Second) {
 			bar.Set(int64(time.Since(began)), int64(estimate))
 		}
 	})

@@ -150,6 +150,9 @@ func writeFacts(w *terminal.Writer, p *app.Plan) {
 		w.Field("Site", p.Site)
 	}
 	w.Field("By", plannedBy(p))
+	if !p.ErasedAt.IsZero() {
+		w.Field("Erased", clock(p.ErasedAt))
+	}
 	w.Field("Reason", p.Reason)
 	w.Field("Rule", p.Rule)
 	if a := p.Approval; a != nil {
