@@ -21,11 +21,16 @@ func TestGroupsHideNoDifferenceAndKeepEachTargetsOrder(t *testing.T) {
 	add("ENG-3", "a")
 	add("ENG-4", "a", "Mentions someone.")
 	add("ENG-2", "a")
+	add("ENG-5", "c")
 	var got []string
 	for _, g := range set.Groups() {
-		got = append(got, fmt.Sprint(g.Summary, g.Targets))
+		got = append(got, fmt.Sprintf("%s%s%s%s", g.Summary, g.Targets, g.IntendedAfter["comment"], ledger.MustJSON(g.Each)))
 	}
-	want := []string{"Comment on …[ENG-1 ENG-3]", "Comment on ENG-2[ENG-2]", "Comment on ENG-4[ENG-4]", "Comment on ENG-2[ENG-2]"}
+	want := []string{
+		`Comment on …[ENG-1 ENG-3]"a"null`,
+		`Comment on …[ENG-2 ENG-5][{"target":"ENG-2","intendedAfter":{"comment":"b"}},{"target":"ENG-5","intendedAfter":{"comment":"c"}}]`,
+		`Comment on …[ENG-4]"a"null`, `Comment on …[ENG-2]"a"null`,
+	}
 	if !slices.Equal(got, want) {
 		t.Errorf("the groups are %q, want %q", got, want)
 	}

@@ -18,18 +18,33 @@ func writeSteps(w *terminal.Writer, set *app.Plan) {
 	}
 	writeKinds(w, set.Overview)
 	for _, g := range set.Groups() {
-		first := set.Steps[g.First]
-		if len(g.Targets) == 1 {
-			writeStep(w, g.First+1, first, set)
+		if len(g.Places) == 1 {
+			writeStep(w, g.Places[0]+1, set.Steps[g.Places[0]], set)
+		} else {
+			writeGroup(w, g, set)
+		}
+	}
+}
+
+func writeGroup(w *terminal.Writer, g app.Group, set *app.Plan) {
+	const indent = "       "
+	title := strings.TrimPrefix(g.Site+": "+g.Summary, ": ")
+	if g.Status != set.Status {
+		title += " [" + string(g.Status) + "]"
+	}
+	w.Hang(terminal.Bold.Of(fmt.Sprintf("%3d× ", len(g.Targets))), terminal.Plain.Of(terminal.Inline(title)))
+	if g.Each == nil {
+		w.Block(indent, terminal.Dim.Of(terminal.Inline(strings.Join(g.Targets, ", "))))
+	}
+	writeBody(w, indent, &app.Plan{Before: g.Before, IntendedAfter: g.IntendedAfter, Warnings: g.Warnings})
+	for i, own := range g.Each {
+		if own.Summary == "" && len(own.Before)+len(own.IntendedAfter) > 0 {
+			writeChanges(w, indent+terminal.Inline(own.Target)+"  ", own.Before, own.IntendedAfter)
 			continue
 		}
-		title := strings.TrimPrefix(g.Site+": "+g.Summary, ": ")
-		if g.Status != set.Status {
-			title += " [" + string(g.Status) + "]"
-		}
-		w.Hang(terminal.Bold.Of(fmt.Sprintf("%3d× ", len(g.Targets))), terminal.Plain.Of(terminal.Inline(title)))
-		w.Block("       ", terminal.Dim.Of(terminal.Inline(strings.Join(g.Targets, ", "))))
-		writeBody(w, "       ", first)
+		step := *set.Steps[g.Places[i]]
+		step.Before, step.IntendedAfter, step.Warnings = own.Before, own.IntendedAfter, nil
+		writeStep(w, g.Places[i]+1, &step, set)
 	}
 }
 
