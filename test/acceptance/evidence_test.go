@@ -136,3 +136,26 @@ func TestEveryNodeOfATeamSignsWithOneKey(t *testing.T) {
 		t.Error("a node logged the private key")
 	}
 }
+
+func TestEvidenceAndCheckpointsOutliveAnErasure(t *testing.T) {
+	t.Parallel()
+	u := programtest.New(t)
+	fillHome(t, u.Home, 30)
+	signer, kept := signerOf(u), u.Write("kept.txt", u.OK("audit", "checkpoint").Stdout)
+	bare := programtest.Decode[commands.Checkpoint](u.OK("audit", "checkpoint")).Checkpoint
+	u.Person("audit", "erase", "--contains", "passed", "--reason", "Privacy", "--yes").Wait().OK()
+
+	evidence := u.OK("audit", "export", "--proof", "--project", "ENG", "--extends", kept).Stdout
+	if strings.Contains(evidence, "passed") || !strings.Contains(evidence, `"ledger-erased"`) {
+		t.Fatalf("the evidence has the text, or lacks the erasure: %.2000s", evidence)
+	}
+	v := programtest.Decode[commands.Verified](u.Stdin(evidence).OK("audit", "verify", "-", "--signer", signer, "--checkpoint", kept))
+	if v.Events != 91 || !slices.Contains(v.DoesNotProve, "What the erased events said.") {
+		t.Errorf("%+v", v)
+	}
+	for checkpoint, doubts := range map[string]int{kept: 0, bare: 1} {
+		if v := programtest.Decode[commands.Verified](u.OK("audit", "verify", "--checkpoint", checkpoint)); len(v.DoesNotProve) != doubts {
+			t.Errorf("through %s: %+v", checkpoint, v)
+		}
+	}
+}
