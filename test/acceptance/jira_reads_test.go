@@ -26,6 +26,7 @@ func everyJiraRead() [][]string {
 	return [][]string{
 		{"jira", "search", "project = ENG", "--field", "Customer"}, {"jira", "context", "ENG-1", "ENG-2", "--field", "Customer"},
 		{"jira", "full", "ENG-1", "--web-links"}, {"jira", "transitions", "ENG-1"}, {"jira", "fields"}, {"jira", "fields", "--key", "ENG-1"},
+		{"jira", "history", "ENG-1"},
 	}
 }
 
