@@ -69,7 +69,7 @@ func (t *trial) copyOf(p *ledger.Plan) *ledger.Plan {
 }
 
 // unlisted is a field that no operation takes, and that no fixture's policy lists.
-const unlisted = "reporter"
+const unlisted = "creator"
 
 func (t *trial) withKey(object ledger.JSON, key string) ledger.JSON {
 	t.Helper()

@@ -23,6 +23,8 @@ func TestATemplateEpicIsCopiedWithItsChildrenInOrder(t *testing.T) {
 				keys[summary] = sim.Add(simulator.Seed{Project: "ENG", Summary: summary, Parent: epic, Description: "How to " + summary})
 			}
 			sim.Add(simulator.Seed{Project: "ENG", Type: "Sub-task", Summary: "Smoke test", Parent: keys["Test"]})
+			sim.RankBefore(keys["Freeze"], keys["Announce"])
+			sim.RankBefore(keys["Test"], keys["Announce"])
 
 			id := u.Plan("issue.create", "", "from="+epic, "children=true", "summary=Release 2.5")
 			requireWrites(t, sim, 0)
@@ -37,7 +39,7 @@ func TestATemplateEpicIsCopiedWithItsChildrenInOrder(t *testing.T) {
 				}
 				made = append(made, fmt.Sprintf("%s/%s", under, issue.Fields.One("summary")))
 			}
-			const want = "/Release 2.5, Release 2.5/Announce, Release 2.5/Freeze, Release 2.5/Test, Test/Smoke test"
+			const want = "/Release 2.5, Release 2.5/Freeze, Release 2.5/Test, Test/Smoke test, Release 2.5/Announce"
 			if got := strings.Join(made, ", "); got != want {
 				t.Errorf("made %s, want %s", got, want)
 			}

@@ -71,7 +71,7 @@ func parityCases() []parityCase {
 		plan("comment.add", "HR-1", `{"text":"x"}`, ledger.ScopeViolation),
 		plan("issue.delete", "ENG-1", `{}`, ledger.OperationNotAllowed),
 		plan("run.cancel", "109", `{}`, ledger.OperationNotAllowed),
-		plan("field.update", "ENG-1", `{"reporter":"me"}`, ledger.FieldNotAllowed),
+		plan("field.update", "ENG-1", `{"creator":"me"}`, ledger.FieldNotAllowed),
 		plan("status.transition", "ENG-1", `{"status":"To Do"}`, ledger.NoChange),
 		plan("field.update", "ENG-2", `{"summary":1.10,"labels":{"add":["ui"]}}`, ""),
 		conflicting,
