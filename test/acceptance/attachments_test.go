@@ -78,6 +78,11 @@ func TestAFileGoesThroughATeamOnceWithItsLeaderAndItsReplyLost(t *testing.T) {
 	id := planner.Plan("attachment.add", "ENG-1", "file=server.log")
 	u.Write("server.log", "changed after planning")
 
+	u.As(team.Credentials("bo", ledger.ApproverRole)).OK("show", id, "--save", "review.log")
+	if saved, _ := os.ReadFile(filepath.Join(u.Dir, "review.log")); string(saved) != content {
+		t.Errorf("the approver got %d bytes of %d", len(saved), len(content))
+	}
+
 	file := ledger.FileOf(ledger.HashOf([]byte(content)), int64(len(content)))
 	outsider, err := cluster.Connect(team.Credentials("eve", ledger.AuditorRole), false)
 	noError(t, err)

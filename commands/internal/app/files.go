@@ -2,6 +2,7 @@ package app
 
 import (
 	"bytes"
+	"context"
 	"encoding/base64"
 	"errors"
 	"io"
@@ -101,4 +102,23 @@ func IsStray(s *settings.Settings, dir string) bool {
 	here, err := os.Stat(dir)
 	home, noHome := os.Stat(s.UserHome())
 	return dir == "" || dir == filepath.Dir(dir) || err == nil && noHome == nil && os.SameFile(here, home)
+}
+
+// WriteFileOf writes the bytes that a plan sends, so that a person can look at them before they approve it.
+func (qs *Queries) WriteFileOf(ctx context.Context, id ledger.ID, to io.Writer) error {
+	l, err := qs.conn.Ledger()
+	if err != nil {
+		return err
+	}
+	brief, err := l.Brief(ctx, id)
+	if err != nil {
+		return err
+	}
+	if !brief.Record.Facts.File.Valid() {
+		return ledger.Errorf(ledger.InputInvalid, "%s sends no file", id).WithHint("Of a change set, give the id of the step that sends it.")
+	}
+	if err = l.GetFile(ctx, brief.Record.Facts.File, to); ledger.CodeOf(err) == ledger.NotFound {
+		return ledger.AsError(err).WithHint("If the plan was applied, download the file from its site.")
+	}
+	return err
 }
