@@ -65,7 +65,9 @@ func (r *run) windUp(ctx context.Context) error {
 		case more:
 			err = r.resolve(ctx, page.Plans)
 		default:
-			more, err = r.user.catchUp(ctx)
+			if more, err = r.user.catchUp(ctx); err == nil && !more {
+				more, err = r.cancelStrandedComments(ctx)
+			}
 		}
 		if err != nil || !more {
 			return err

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"context"
+	"fmt"
+
 	jirasim "github.com/planledger/planledger/connectors/jira/simulator"
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/test/chaos/judge"
@@ -43,4 +46,32 @@ func (w *workload) makeExpansion(t *task) {
 	}
 	t.replace("status.transition", "status", w.once(t, key), input{"status": "Done", "comment": "Done as " + comment.Key})
 	t.Key += aMove
+}
+
+// cancelStrandedComments is the person who gives a move up, after its retry was refused for a colleague's change. Its
+// comment must still be waiting then, and is cancelled. It reports whether there was such a comment.
+func (r *run) cancelStrandedComments(ctx context.Context) (found bool, err error) {
+	for _, t := range r.tasks {
+		if t.Operation != "status.transition" || t.then == nil || t.then.intent.Input != nil || len(t.Acknowledged) == 0 {
+			continue
+		}
+		brief, err := r.person.Brief(ctx, t.Acknowledged[0])
+		if err != nil {
+			return false, err
+		}
+		steps, err := r.person.Steps(ctx, brief.Record.Step.SetID)
+		if err != nil {
+			return false, err
+		}
+		switch move, comment := steps[0], steps[1]; {
+		case move.State != ledger.Applied && comment.State == ledger.Applied:
+			return false, fmt.Errorf("comment %s was added, but its move is %s", comment.ID, move.State)
+		case move.Retriable() == nil && comment.State.Waiting():
+			if err := do(ctx, r.planner.Ledger, ledger.Command{Cancel: &ledger.Review{PlanID: comment.ID}}); err != nil {
+				return false, err
+			}
+			found = true
+		}
+	}
+	return found, nil
 }
