@@ -11,7 +11,7 @@ import (
 )
 
 // planSource reaches the ledger only when a read asks, and only if there is one.
-func (c *Connection) planSource(site string) connectors.PlanSource {
+func (c *Connection) planSource(connector ledger.Connector) connectors.PlanSource {
 	return func() (*ledger.Scope, error) {
 		if team, err := c.settings.Team(); err == nil && team == "" {
 			home, err := c.settings.Home()
@@ -26,6 +26,6 @@ func (c *Connection) planSource(site string) connectors.PlanSource {
 		if err != nil {
 			return nil, err
 		}
-		return new(l.Scope(site, nil)), nil
+		return new(l.Scope(connector.Site(), nil)), nil
 	}
 }

@@ -54,7 +54,7 @@ func (t Task) read(ctx context.Context, a *App) (any, error) {
 		return nil, err
 	}
 	defer release()
-	workspace := connectors.Workspace{Dir: a.Settings.Dir(), Progress: t.Progress, Plans: a.Connection.planSource(connector.Site())}
+	workspace := connectors.Workspace{Dir: a.Settings.Dir(), Progress: t.Progress, Plans: a.Connection.planSource(connector)}
 	answer, err := t.Run(ctx, connector, t.Arguments, workspace)
 	return answer, reworded(site.Site, err)
 }
