@@ -29,6 +29,7 @@ bench: build
 	$(GO) run ./test/bench/scale -program bin/planledger
 	$(GO) run ./test/bench/wide -program bin/planledger
 	$(GO) run ./test/bench/files -program bin/planledger
+	$(GO) run ./test/bench/erase -program bin/planledger
 	$(BUILD) -o bin/ ./test/bench/poster
 	$(GO) run ./test/bench/team -poster bin/poster
 	$(GO) test -run '^$$' -bench WakeUp -benchtime 5000x ./ledger/internal/stream
@@ -50,12 +51,14 @@ chaos: build
 	$(GO) run ./test/chaos -program bin/planledger $(CHAOSFLAGS)
 # With no flags, three nodes follow the solo ledger. Each of their faults can cost an election.
 ifeq ($(CHAOSFLAGS),)
-	$(GO) run ./test/chaos -program bin/planledger -ledger team -parts faults -faults 2
+	$(GO) run ./test/chaos -program bin/planledger -ledger team -parts faults,erasure -faults 2
 endif
 
 # Upgrades a team from the last release, under load. It needs Linux, and the git history.
 upgrade: build
 	$(GO) run ./test/chaos -program bin/planledger -parts upgrade $(CHAOSFLAGS)
+	$(GO) run ./test/chaos -program bin/planledger -parts erasure-upgrade $(CHAOSFLAGS)
+	$(GO) run ./test/chaos -program bin/planledger -ledger team -parts erasure-upgrade $(CHAOSFLAGS)
 
 # Runs each fuzz target in turn. `make test` runs only their seeds.
 FUZZTIME ?= 1m

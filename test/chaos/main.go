@@ -3,7 +3,7 @@
 // the simulators stored. It runs on Linux.
 //
 // Its parts are the run under faults, the mutants that show that the judge can
-// fail, the run against a rate limit, and a team's upgrade from the last release.
+// fail, the run against a rate limit, kills during erasures, and a team's upgrade from the last release.
 package main
 
 import (
@@ -49,7 +49,7 @@ func main() {
 	flag.BoolVar(&o.contrary, "contrary", false, "turn around all that the simulators assume")
 	flag.BoolVar(&o.keep, "keep", false, "keep the logs and events of a run that passes, too")
 	only := flag.String("only", "", "schedule only these `kinds` of fault, with commas")
-	parts := flag.String("parts", "faults,mutants,rate", "the `parts` to run")
+	parts := flag.String("parts", "faults,mutants,rate,erasure", "the `parts` to run")
 	perSecond := flag.Int("rate", 10, "the requests a second that the rate part allows")
 	flag.Parse()
 	for o.seed == 0 {
@@ -97,8 +97,15 @@ func runParts(ctx context.Context, o options, parts []string, perSecond int) err
 			failure = runRate(ctx, o, perSecond)
 		case "upgrade":
 			failure = runUpgrade(ctx, o, dir)
+		case "erasure":
+			failure = runErasure(ctx, o, "")
+		case "erasure-upgrade":
+			var released string
+			if released, failure = buildCommit(ctx, dir, releasedCommit); failure == nil {
+				failure = runErasure(ctx, o, released)
+			}
 		default:
-			failure = errors.New("the parts are faults, mutants, rate and upgrade")
+			failure = errors.New("the parts are faults, mutants, rate, erasure, upgrade and erasure-upgrade")
 		}
 		if failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", part, failure))
