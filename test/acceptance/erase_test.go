@@ -1,9 +1,11 @@
 package acceptance_test
 
 import (
+	"archive/zip"
 	"compress/gzip"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +14,7 @@ import (
 
 	jirasim "github.com/planledger/planledger/connectors/jira/simulator"
 	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/ledger/solo"
 	"github.com/planledger/planledger/test/programtest"
 	"github.com/planledger/planledger/test/residue"
 )
@@ -255,5 +258,46 @@ func TestEachNodeErasesItsOwnFilesAlsoOneThatWasDown(t *testing.T) {
 	}
 	if len(sim.Writes()) != 2 {
 		t.Errorf("%d writes", len(sim.Writes()))
+	}
+}
+
+func TestALedgerThatAReleasedVersionStoredCanForget(t *testing.T) {
+	t.Parallel()
+	const checkpoint = "46:852e302b841d90ab22e324dfacffe52407d065f9c76a4b7d6849f27ab6ba3415"
+	archive, err := zip.OpenReader(filepath.Join("testdata", "format-1-text", "cloud.zip"))
+	noError(t, err)
+	defer archive.Close()
+	home, err := fs.Sub(archive, "home")
+	noError(t, err)
+	u := programtest.New(t)
+	noError(t, os.CopyFS(u.Home, home))
+	if out := u.Person("audit", "erase", "--before", "1s", "--yes", "--reason", "Now").Wait(); !strings.Contains(out.Stdout, "is uncertain") {
+		t.Errorf("an uncertain plan: %s", out)
+	}
+	for _, p := range u.OK("list", "--state", "uncertain").Result().Plans {
+		u.Person("resolve", string(p.PlanID), "--applied").Wait()
+	}
+	const text = "share_old"
+	requireIn(t, u.Home, text, "/store/")
+	erase(u, "--contains", text)
+	requireGone(t, u.Home, text)
+	u.OK("audit", "verify", "--checkpoint", checkpoint)
+}
+
+func TestAnErasureDropsThePlansFile(t *testing.T) {
+	t.Parallel()
+	u, name := programtest.New(t), residue.NewText()
+	u.Jira(jirasim.Options{})
+	u.Write(name+".txt", "A card number")
+	id := appliedPlan(u, "attachment.add", "ENG-1", "file="+name+".txt")
+	file := u.Show(id).Events[0].Plan.Facts.File
+	if out := erase(u, id); !strings.Contains(out, "Erased 1 plan, 1 file.") {
+		t.Error(out)
+	}
+	requireGone(t, u.Home, name, string(file.Hash()))
+	c := solo.Connect(solo.Options{Home: u.Home})
+	defer c.Close()
+	if err := c.GetFile(t.Context(), file, io.Discard); ledger.CodeOf(err) != ledger.NotFound {
+		t.Errorf("the file is still there: %v", err)
 	}
 }

@@ -22,11 +22,15 @@ type fixture struct {
 }
 
 // The fixtures are never made again: a version that cannot open one is at fault.
-func TestALedgerOfFormat1Opens(t *testing.T) {
+func TestALedgerOfEachFormatOpens(t *testing.T) {
 	t.Parallel()
 	for _, f := range []fixture{{
 		folder: "format-1", checkpoint: "101:a0f647d4e3b3c1b9733bb07c71a3a350764564f76f94df5bfddcaafdc828001e",
 		events: 101, plans: 33, applied: 14, failed: 2, rejected: 3, sets: 3, sealed: true, policy: "{}",
+	}, {
+		// It is the one above with every plan erased, so it passes through the same checkpoint.
+		folder: "format-2", checkpoint: "101:a0f647d4e3b3c1b9733bb07c71a3a350764564f76f94df5bfddcaafdc828001e",
+		events: 102, plans: 33, applied: 14, failed: 2, rejected: 3, sets: 3, sealed: true, policy: "{}",
 	}, {
 		folder: "format-1-policy", checkpoint: "3:d99de15150d55bb8286d3e468d70a245f6be60304c0a8ecba9211ffdb0f9c8df", events: 3,
 		policy: `{"fields":["Story Points","customfield_10020"],"requireReason":true,"elicitation":true,"watch":"own","claim":"1m30s","settle":"10m",` +

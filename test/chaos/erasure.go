@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	jirasim "github.com/planledger/planledger/connectors/jira/simulator"
 	"github.com/planledger/planledger/internal/sleep"
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/ledger/audit"
@@ -42,6 +43,9 @@ func runErasure(ctx context.Context, o options, released string) error {
 	return within(ctx, o, func(ctx context.Context, r *run) error {
 		fmt.Printf("\n== Erasure: seed %d, %d appliers, %s\n", o.seed, o.appliers, r.ledger.describe())
 		e := &erasing{run: r, site: r.ledger.(erasureSite), random: rand.New(rand.NewPCG(o.seed, 0)), kills: map[stage]int{}}
+		for range 3 {
+			r.sites.jira.Add(jirasim.Seed{Project: "ENG"})
+		}
 		if released != "" {
 			if err := e.eraseReleased(ctx, current); err != nil {
 				return err

@@ -108,9 +108,9 @@ func (b *bench) erase(ctx context.Context, l ledgerAt, what string, plan int, ar
 		return err
 	}
 	took := time.Since(began)
-	said := estimate.FindSubmatch(ran.Output)
+	said := estimate.FindSubmatch(ran.Out)
 	if files, err := residue.Find(l.dir, textOf(plan)); err != nil || len(files) > 0 || said == nil {
-		return errors.Join(err, fmt.Errorf("the text is still in %v, after: %s", files, ran.Output))
+		return errors.Join(err, fmt.Errorf("the text is still in %v, after: %s", files, ran.Out))
 	}
 	if b.plans != targetPlans {
 		l.target = ""
