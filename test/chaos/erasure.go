@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/planledger/planledger/connectors/fault"
 	jirasim "github.com/planledger/planledger/connectors/jira/simulator"
 	"github.com/planledger/planledger/internal/sleep"
 	"github.com/planledger/planledger/ledger"
@@ -19,8 +20,16 @@ import (
 	"github.com/planledger/planledger/test/residue"
 )
 
-// triesForStage is how many erasures may pass before one must have been killed at a stage.
-const triesForStage = 10
+const (
+	// triesForStage is how many erasures may pass before one must have been killed at a stage.
+	triesForStage = 40
+	// writeTime is how long the site takes over a write, so that some are in flight when an erasure begins.
+	writeTime = 100 * time.Millisecond
+	// writesBetween is how many writes the site must store between two erasures.
+	writesBetween = 8
+	// busyIssues take the other comments. The texts go to ENG-1.
+	busyIssues = 16
+)
 
 // erasing is a run in which texts are erased, and hosts killed as they do it, while appliers work.
 type erasing struct {
@@ -43,7 +52,7 @@ func runErasure(ctx context.Context, o options, released string) error {
 	return within(ctx, o, func(ctx context.Context, r *run) error {
 		fmt.Printf("\n== Erasure: seed %d, %d appliers, %s\n", o.seed, o.appliers, r.ledger.describe())
 		e := &erasing{run: r, site: r.ledger.(erasureSite), random: rand.New(rand.NewPCG(o.seed, 0)), kills: map[stage]int{}}
-		for range 3 {
+		for range 1 + busyIssues {
 			r.sites.jira.Add(jirasim.Seed{Project: "ENG"})
 		}
 		if released != "" {
@@ -51,6 +60,12 @@ func runErasure(ctx context.Context, o options, released string) error {
 				return err
 			}
 		}
+		r.sites.jira.Faults.Choose(func(request fault.Request) fault.Fault {
+			if request.Write {
+				sleep.For(ctx, writeTime)
+			}
+			return fault.Fault{}
+		})
 		r.startFleet(ctx)
 		stop := e.keepCommenting(ctx)
 		err := e.killAtEachStage(ctx)
@@ -112,7 +127,7 @@ func (e *erasing) keepCommenting(ctx context.Context) (stop func()) {
 	var planning sync.WaitGroup
 	planning.Go(func() {
 		for ; sleep.For(going, 20*time.Millisecond); e.comments++ {
-			if _, err := e.comment(ctx, fmt.Sprint("ENG-", 2+e.comments%2), nonce(e.comments)); err != nil {
+			if _, err := e.comment(ctx, fmt.Sprint("ENG-", 2+e.comments%busyIssues), nonce(e.comments)); err != nil {
 				e.mishap(fmt.Errorf("planning a comment: %w", err))
 				return
 			}
@@ -126,6 +141,10 @@ func (e *erasing) keepCommenting(ctx context.Context) (stop func()) {
 
 // plant has a new text written to the site, and finds it in the ledger's files.
 func (e *erasing) plant(ctx context.Context) (text string, err error) {
+	enough := len(e.sites.jira.Writes()) + writesBetween
+	if err := await(ctx, "the appliers to write", func() bool { return len(e.sites.jira.Writes()) >= enough }); err != nil {
+		return "", err
+	}
 	text = residue.NewText()
 	id, err := e.comment(ctx, "ENG-1", text)
 	if err == nil {
