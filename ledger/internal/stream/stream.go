@@ -58,10 +58,19 @@ func Config(replicas int) jetstream.StreamConfig {
 		AllowDirect:        true,
 		AllowAtomicPublish: true,
 		// Full blocks shrink to about a quarter. A stream that was made without this stays as it is.
-		Compression: jetstream.S2Compression,
+		Compression: compression(replicas),
 		// Command ids make repeats harmless, and a long window slows the start.
 		Duplicates: minDuplicateWindow,
 	}
+}
+
+// compression is only for a stream with one replica. A replica of a cluster that was killed cuts its last block back
+// to the Raft snapshot. NATS 2.15.3 then compresses that block and goes on appending to it, which corrupts it.
+func compression(replicas int) jetstream.StoreCompression {
+	if replicas > 1 {
+		return jetstream.NoCompression
+	}
+	return jetstream.S2Compression
 }
 
 // Open finds the stream. It makes one only for a ledger with no known head: a
