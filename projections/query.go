@@ -129,6 +129,8 @@ type Status struct {
 	Paused       bool          `json:"paused,omitempty"`
 	Sealed       bool          `json:"sealed,omitempty"`
 	Policy       ledger.Policy `json:"policy"`
+	// OldestAwaiting is the earliest time at which a plan that awaits approval was last changed.
+	OldestAwaiting time.Time `json:"oldestAwaiting,omitzero"`
 	// Members has a team's members, revoked ones included.
 	Members map[string]ledger.Member `json:"members,omitempty"`
 }

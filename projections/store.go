@@ -91,6 +91,8 @@ type recordInfo struct {
 	set term
 	// waiting is since when appliers may take the plan, in Unix nanoseconds, or 0.
 	waiting int64
+	// awaiting is the same for a plan that awaits approval.
+	awaiting int64
 }
 
 func infoOf(r *ledger.Record, sum uint64) recordInfo {
@@ -100,6 +102,8 @@ func infoOf(r *ledger.Record, sum uint64) recordInfo {
 	}
 	if r.InQueue() {
 		s.waiting = r.Updated.UnixNano()
+	} else if r.State == ledger.AwaitingApproval && r.Listed() {
+		s.awaiting = r.Updated.UnixNano()
 	}
 	return s
 }
@@ -277,6 +281,9 @@ func (l *loadedStore) status() Status {
 	for _, plan := range l.open {
 		if plan.set != 0 {
 			openSets[plan.set] = true
+		}
+		if plan.awaiting != 0 && (s.OldestAwaiting.IsZero() || plan.awaiting < s.OldestAwaiting.UnixNano()) {
+			s.OldestAwaiting = time.Unix(0, plan.awaiting).UTC()
 		}
 		if plan.waiting == 0 {
 			continue

@@ -30,7 +30,8 @@ type LogRequest struct {
 	CaughtUp func() error
 }
 
-const followEvery = 200 * time.Millisecond
+// followGap is the least time between two reads of a busy ledger, each of which makes its host save a fold.
+const followGap = 50 * time.Millisecond
 
 // Log gives the events that a request picks, oldest first, and what makes them readable.
 func (qs *Queries) Log(r LogRequest) (events audit.Source, d audit.Describer, err error) {
@@ -50,8 +51,10 @@ func (qs *Queries) Log(r LogRequest) (events audit.Source, d audit.Describer, er
 	if q.Types, err = parseEventTypes(r.Types); err != nil {
 		return nil, d, err
 	}
-	views, err := qs.conn.Projections()
+	l, err := qs.conn.Ledger()
+	views := projections.Client{Ledger: l}
 	return func(ctx context.Context, each func([]byte) error) error {
+		var read time.Time
 		head, err := logSoFar(ctx, views, q, each)
 		for later := q; err == nil && r.Follow; {
 			if r.CaughtUp != nil {
@@ -59,8 +62,9 @@ func (qs *Queries) Log(r LogRequest) (events audit.Source, d audit.Describer, er
 					return err
 				}
 			}
-			if sleep.For(ctx, followEvery) {
-				later.After, later.Limit = max(head, later.After), 0
+			later.After, later.Limit = max(head, later.After), 0
+			if err = l.Watch(ctx, later.After); err == nil && sleep.For(ctx, followGap-time.Since(read)) {
+				read = time.Now()
 				head, err = views.Log(ctx, later, each)
 			}
 			if ctx.Err() != nil {
@@ -74,6 +78,18 @@ func (qs *Queries) Log(r LogRequest) (events audit.Source, d audit.Describer, er
 // Follow calls each with every event after a position, and then with new ones until ctx ends.
 // The position may lack its hash.
 func (qs *Queries) Follow(ctx context.Context, after ledger.Head, each func(ledger.Entry) error) error {
+	if err := qs.CheckPosition(ctx, after); err != nil {
+		return err
+	}
+	events, _, err := qs.Log(LogRequest{After: after.Seq, Follow: true})
+	if err != nil {
+		return err
+	}
+	return events(ctx, decoded(each))
+}
+
+// CheckPosition refuses a position to resume from that is not in this ledger's history. It may lack its hash.
+func (qs *Queries) CheckPosition(ctx context.Context, after ledger.Head) error {
 	views, err := qs.conn.Projections()
 	if err != nil {
 		return err
@@ -93,11 +109,7 @@ func (qs *Queries) Follow(ctx context.Context, after ledger.Head, each func(ledg
 		return ledger.Errorf(ledger.InputInvalid, "this ledger does not have the event %d that you last saw", after.Seq).
 			WithHint("It is another ledger, or was restored from a backup. Follow it from the start.")
 	}
-	events, _, err := qs.Log(LogRequest{After: after.Seq, Follow: true})
-	if err != nil {
-		return err
-	}
-	return events(ctx, decoded(each))
+	return nil
 }
 
 func decoded(each func(ledger.Entry) error) func([]byte) error {

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"strconv"
 	"sync"
 	"time"
 
@@ -64,11 +65,21 @@ func (m *meter) health() error {
 	return m.trouble
 }
 
-// queueGauges asks the ledger at each scrape, and gives nothing if it is silent.
-func (qs *Queries) queueGauges(ctx context.Context) prometheus.Collector {
+// BuildGauge gives this process's version, as labels.
+func BuildGauge() prometheus.Collector {
+	b := ThisBuild()
+	return prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "planledger_build_info", Help: "Always 1. The labels say which program this process runs.",
+		ConstLabels: prometheus.Labels{"version": b.Version, "commit": b.Commit, "protocol": strconv.Itoa(ledger.Protocol)},
+	}, func() float64 { return 1 })
+}
+
+// QueueGauges asks the ledger at each scrape, and gives nothing if it is silent.
+func (qs *Queries) QueueGauges(ctx context.Context) prometheus.Collector {
 	plans := prometheus.NewDesc("planledger_plans", "The ledger's plans, by state.", []string{"status"}, nil)
 	depth := prometheus.NewDesc("planledger_queue_depth", "Plans that wait for an applier.", nil, nil)
 	age := prometheus.NewDesc("planledger_queue_age_seconds", "How long the oldest queued plan has waited.", nil, nil)
+	approval := prometheus.NewDesc("planledger_approval_age_seconds", "How long the oldest plan that awaits approval has waited.", nil, nil)
 	return prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
 		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 		defer cancel()
@@ -81,5 +92,10 @@ func (qs *Queries) queueGauges(ctx context.Context) prometheus.Collector {
 		}
 		out <- prometheus.MustNewConstMetric(depth, prometheus.GaugeValue, float64(s.Queue.Depth))
 		out <- prometheus.MustNewConstMetric(age, prometheus.GaugeValue, float64(s.Queue.AgeSeconds))
+		var waited time.Duration
+		if !s.OldestAwaiting.IsZero() {
+			waited = max(time.Since(s.OldestAwaiting), 0)
+		}
+		out <- prometheus.MustNewConstMetric(approval, prometheus.GaugeValue, waited.Seconds())
 	})
 }

@@ -44,7 +44,7 @@ func (a *Applying) ServeQueue(ctx context.Context, o ServeOptions) (Served, erro
 	}
 	m := newMeter()
 	if o.Listen != "" {
-		server, err := httpserver.Monitor(o.Listen, m.health, m.attempts, m.seconds, a.queries.queueGauges(ctx))
+		server, err := httpserver.Monitor(o.Listen, m.health, m.attempts, m.seconds, BuildGauge(), a.queries.QueueGauges(ctx))
 		if err != nil {
 			return Served{}, err
 		}

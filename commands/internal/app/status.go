@@ -18,6 +18,8 @@ type Status struct {
 	// OpenSets counts the change sets that have an open step.
 	OpenSets int   `json:"openSets"`
 	Queue    Queue `json:"queue"`
+	// OldestAwaiting is since when the plan that has awaited approval the longest has done so.
+	OldestAwaiting time.Time `json:"-"`
 	// Appliers are those that have asked the running host for work.
 	Appliers []client.Applier `json:"appliers"`
 	Paused   bool             `json:"paused"`
@@ -49,7 +51,7 @@ func (qs *Queries) Status(ctx context.Context) (Status, error) {
 		return Status{}, err
 	}
 	s := Status{
-		Ledger: l.Name(), Counts: seen.Counts, Sets: seen.Sets, OpenSets: seen.OpenSets,
+		Ledger: l.Name(), Counts: seen.Counts, Sets: seen.Sets, OpenSets: seen.OpenSets, OldestAwaiting: seen.OldestAwaiting,
 		Queue:    Queue{Depth: seen.Queued, Oldest: seen.OldestQueued},
 		Appliers: append([]client.Applier{}, info.Appliers...), Paused: seen.Paused, Sealed: seen.Sealed, Head: seen.Head,
 	}

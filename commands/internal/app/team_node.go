@@ -37,7 +37,7 @@ func ServeNode(ctx context.Context, o NodeOptions) (err error) {
 	}
 	defer func() { err = errors.Join(err, node.Close()) }()
 	if o.Listen != "" {
-		server, err := httpserver.Monitor(o.Listen, node.Health, commits, nodeMetrics(ctx, node))
+		server, err := httpserver.Monitor(o.Listen, node.Health, commits, BuildGauge(), nodeMetrics(ctx, node))
 		if err != nil {
 			return err
 		}

@@ -47,12 +47,13 @@ func Sections(drivers []*connectors.Declaration) []Section {
 			policyCheckCommand(),
 		}},
 		{"Audit", []Command{
-			auditLogCommand(), auditVerifyCommand(), auditCheckpointCommand(), auditSignerCommand(), auditExportCommand(),
+			auditLogCommand(), auditFollowCommand(),
+			auditVerifyCommand(), auditCheckpointCommand(), auditSignerCommand(), auditExportCommand(),
 			auditEraseCommand(), backupCommand(), restoreCommand(),
 		}},
 		{"Serve", []Command{
 			mcpCommand(),
-
+			notifyCommand(),
 			uiCommand(),
 			gatewayCommand(),
 		}},

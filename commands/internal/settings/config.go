@@ -32,6 +32,8 @@ type Config struct {
 	AllowHTTP []string
 	// Sandbox marks a throwaway home, which no project file applies to.
 	Sandbox bool
+	// Notify lists where a gateway or a notifier tells of plans that need a person.
+	Notify []Endpoint
 }
 
 // keys describes the file, both for reading and for writing it. named is what stands under sites.
@@ -43,7 +45,8 @@ func (c *Config) keys(named any) (keys userfile.Keys) {
 	}
 	return append(append(keys, c.Certificate.keys()...),
 		userfile.Key{Name: "sites", Into: named}, userfile.Key{Name: "team", Into: &c.Team},
-		userfile.Key{Name: "allowHttp", Into: &c.AllowHTTP}, userfile.Key{Name: "sandbox", Into: &c.Sandbox})
+		userfile.Key{Name: "allowHttp", Into: &c.AllowHTTP}, userfile.Key{Name: "sandbox", Into: &c.Sandbox},
+		userfile.Key{Name: "notify", Into: &c.Notify})
 }
 
 func (c *Certificate) keys() userfile.Keys {
@@ -159,7 +162,7 @@ func (s *Settings) checkConfig(config Config) (problems ledger.Problems) {
 				config.Sites[sharer].Name)
 		}
 	}
-	return problems
+	return append(problems, s.checkEndpoints(config)...)
 }
 
 // With is the config with this site in the place of the one of the same name, or added.

@@ -36,11 +36,7 @@ type fileSweep struct {
 
 // serveFiles sweeps the store until ctx ends.
 func (h *Host) serveFiles(ctx context.Context, in *inbox) {
-	replicas := 1
-	if h.Team != nil {
-		replicas = max(h.Team.Nodes, 1)
-	}
-	store, sweeps := filestore.New(h.Conn, replicas), make(chan fileSweep, 1)
+	store, sweeps := filestore.New(h.Conn, h.replicas()), make(chan fileSweep, 1)
 	h.files.store, h.files.sweeps, h.files.swept = store, sweeps, time.Time{}
 	in.running.Go(func() {
 		for {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/planledger/planledger/internal/hint"
 	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/ledger/internal/cursors"
 	"github.com/planledger/planledger/ledger/internal/wire"
 )
 
@@ -30,6 +31,8 @@ type inbox struct {
 
 	// shares is nil on a solo ledger, which has one user.
 	shares *shares
+	// cursors are made anew for each term.
+	cursors *cursors.Store
 
 	cancel  context.CancelFunc
 	subs    []*nats.Subscription
@@ -45,6 +48,7 @@ func (h *Host) listen(ctx context.Context) (*inbox, error) {
 	if h.Team != nil {
 		in.shares = &shares{used: map[string]share{}}
 	}
+	in.cursors = cursors.New(h.Conn, h.replicas(), h.Now)
 	h.serveFiles(ctx, in)
 	for _, route := range []struct {
 		subject string

@@ -16,7 +16,7 @@ const (
 	maxAppliers = 500
 )
 
-// poll is a long poll: a Take or an Await that has no answer yet.
+// poll is a long poll: a Take, an Await or a Watch that has no answer yet.
 type poll struct {
 	*request
 	until time.Time
@@ -26,6 +26,8 @@ func (h *Host) startPoll(r *request, now time.Time) {
 	var wait time.Duration
 	if c := r.Calls[0]; c.Take != nil {
 		wait = c.Take.Wait
+	} else if c.Watch != nil {
+		wait = c.Watch.Wait
 	} else {
 		wait = c.Await.Wait
 	}
@@ -77,6 +79,9 @@ func (h *Host) checkPoll(p *poll, now time.Time) (answer wire.Answer, ready bool
 		}
 		t.Holding = nil
 		return answer, answer.Err != nil || len(answer.Briefs) > 0
+	}
+	if w := p.Calls[0].Watch; w != nil {
+		return wire.Answer{Position: h.ledger.Head().Seq}, h.ledger.Head().Seq > w.After
 	}
 	id := p.Calls[0].Await.PlanID
 	r := h.ledger.Record(id)

@@ -39,6 +39,9 @@ func (h *Host) runQuery(ctx context.Context, in *inbox, m *nats.Msg) (reply []by
 	if kind == wire.FileQuery {
 		return h.answerFileCall(ctx, caller, m.Data)
 	}
+	if kind == wire.CursorQuery {
+		return h.answerLease(ctx, in.cursors, caller, m.Data)
+	}
 	if kind == wire.ReadQuery {
 		return h.readStream(ctx, caller, m.Data)
 	}

@@ -20,7 +20,7 @@ const (
 // answerQuestions answers the calls that are not commands. It runs after the
 // commit, so it reports only what is stored.
 func (h *Host) answerQuestions(r *request, now time.Time) {
-	if len(r.Calls) == 1 && (r.Calls[0].Take != nil || r.Calls[0].Await != nil) {
+	if len(r.Calls) == 1 && (r.Calls[0].Take != nil || r.Calls[0].Await != nil || r.Calls[0].Watch != nil) {
 		h.startPoll(r, now)
 		return
 	}

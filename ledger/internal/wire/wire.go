@@ -66,9 +66,10 @@ type Call struct {
 	// Stop asks a solo host to leave.
 	Stop bool `json:"stop,omitempty"`
 
-	// These two wait for something to happen, so each travels alone.
+	// These wait for something to happen, so each travels alone.
 	Take  *Take  `json:"take,omitempty"`
 	Await *Await `json:"await,omitempty"`
+	Watch *Watch `json:"watch,omitempty"`
 }
 
 // Answer holds what its call asked for. A refused command may have a record too.
@@ -87,6 +88,8 @@ type Answer struct {
 	Waits *ledger.Error `json:"waits,omitempty"`
 	// Drained answers a draining Take: nothing more can run without help.
 	Drained bool `json:"drained,omitempty"`
+	// Position answers a Watch with that of the last event.
+	Position uint64 `json:"position,omitempty"`
 }
 
 // Prepare asks what a planner needs before it reads the remote.
