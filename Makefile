@@ -30,6 +30,7 @@ bench: build
 	$(GO) run ./test/bench/wide -program bin/planledger
 	$(GO) run ./test/bench/files -program bin/planledger
 	$(GO) run ./test/bench/erase -program bin/planledger
+	$(GO) run ./test/bench/notify -program bin/planledger
 	$(BUILD) -o bin/ ./test/bench/poster
 	$(GO) run ./test/bench/team -poster bin/poster
 	$(GO) test -run '^$$' -bench WakeUp -benchtime 5000x ./ledger/internal/stream

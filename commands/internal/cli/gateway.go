@@ -2,6 +2,7 @@ package cli
 
 import (
 	"github.com/planledger/planledger/commands/internal/gateway"
+	"github.com/planledger/planledger/commands/internal/notify"
 	"github.com/planledger/planledger/internal/terminal"
 )
 
@@ -14,6 +15,7 @@ func gatewayCommand() Command {
 		Doc: "The page is at `/`, and MCP at `/mcp`. People sign in by OIDC or with `team link`, and agents bear a token from `team token`. " +
 			"It takes credentials with the gateway role, and a read-only token for each site. " +
 			"The OIDC client's secret, if it has one, is in `" + oidcSecretVar + "`.\n\n" +
+			"It also tells the endpoints under `notify` in the config of plans that need a person.\n\n" +
 			"It serves TLS from the given files, or plain HTTP on loopback or to a named proxy. " +
 			"It prints its addresses once it serves. Logs go to stderr, as JSON Lines whenever the output is JSON.",
 		Flags: []Flag{
@@ -26,6 +28,7 @@ func gatewayCommand() Command {
 			textFlag("oidc-client", "the gateway's client `ID` there"),
 			textFlag("sign-in-for", "end a sign-in after this `TIME`; 12h is the default and the most"),
 			intFlag("rate", gateway.DefaultRate, "let each member make `N` requests a second"),
+			textFlag("metrics", "serve /metrics and /healthz, with no login, on another `ADDRESS`, such as 127.0.0.1:9464"),
 			logLevelFlag(),
 		},
 		Examples: []string{
@@ -50,6 +53,10 @@ func runGateway(c *Call) error {
 	if err != nil {
 		return err
 	}
+	notifier, err := notify.New(c.App, log)
+	if err != nil {
+		return err
+	}
 	g, err := gateway.Start(c.Ctx, c.App, gateway.Options{
 		Network: gateway.Network{
 			Listen: c.String("listen"), URL: c.String("url"), Cert: c.String("tls-cert"), Key: c.String("tls-key"), Proxies: c.Strings("proxy"),
@@ -61,6 +68,11 @@ func runGateway(c *Call) error {
 		return err
 	}
 	defer g.Close()
+	notifying, err := notifier.Start(c.Ctx, notify.Options{Page: string(g.URL), Metrics: c.String("metrics")})
+	if err != nil {
+		return err
+	}
+	defer notifying.Stop()
 	err = c.Print(g.Addresses, func(w *terminal.Writer) {
 		w.Field("Page", string(g.URL))
 		w.Field("MCP", g.MCP)
