@@ -133,6 +133,11 @@ func ChangedSinceChosen() *Error {
 		WithHint("Run the command again.")
 }
 
+// ErasedMeanwhile ends a reading of the history that an erasure has cut across.
+func ErasedMeanwhile() *Error {
+	return Errorf(LedgerUnavailable, "an erasure changed the history while it was being read").WithHint("Run the command again.")
+}
+
 // StillOpen refuses to erase a plan that has not ended: its text may be needed to send it, or to find its write.
 func StillOpen(id ID, state State) *Error {
 	advice := "Cancel it, or let it end."

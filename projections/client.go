@@ -84,6 +84,10 @@ func (c Client) Log(ctx context.Context, q LogQuery, each func(data []byte) erro
 		if err != nil {
 			return 0, err
 		}
+		// Later pages would have stubs, and not the event that covers them.
+		if head > 0 && progress.Erasure > head {
+			return 0, ledger.ErasedMeanwhile()
+		}
 		for _, data := range events {
 			if err := each(data); err != nil {
 				return 0, err

@@ -19,7 +19,7 @@ func (l *loadedStore) log(q LogQuery) ([]byte, error) {
 		return nil, err
 	}
 	var reply []byte
-	progress, text, looked, given := logProgress{Head: l.Summary.Head.Seq}, newTextFilter(q.Text), 0, 0
+	progress, text, looked, given := logProgress{Head: l.Summary.Head.Seq, Erasure: l.Summary.Erasure}, newTextFilter(q.Text), 0, 0
 	for p, err := range l.logCandidates(append(clauses, eventClauses(q)...), within, q.Backward) {
 		if err != nil {
 			return nil, err

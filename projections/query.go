@@ -162,4 +162,6 @@ type logProgress struct {
 	Reached uint64 `json:"reached"`
 	More    bool   `json:"more,omitempty"`
 	Head    uint64 `json:"head"`
+	// Erasure is the position of the newest erasure event.
+	Erasure uint64 `json:"erasure,omitempty"`
 }

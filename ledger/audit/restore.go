@@ -89,7 +89,7 @@ func (r Restorer) Salvage(ctx context.Context, now time.Time) (Restored, error) 
 			return Restored{}, err
 		}
 		note := fmt.Sprintf("salvaged %d events; the damaged files are in %s", good, filepath.Base(aside))
-		done, err := r.replace(ctx, best.Prefix(good).withLostErasures(solo.UserName()), note, Restored{Lost: max(head.Seq, good) - good, Damaged: aside})
+		done, err := r.replace(ctx, best.SoundStart(good), note, Restored{Lost: max(head.Seq, good) - good, Damaged: aside})
 		if err != nil {
 			_ = os.Remove(aside) // It stays if it holds anything.
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/planledger/planledger/internal/merkle"
 	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/ledger/solo"
 )
 
 // stubCheck holds each stub to the erasure event that covers it. The chain cannot: it has only the
@@ -55,13 +56,13 @@ func (c *stubCheck) lost() []ledger.ID {
 	})
 }
 
-// withLostErasures follows the sound start of a damaged history with an erasure event for the stubs whose
+// SoundStart gives the first n events of a damaged history, and then an erasure event for any stubs whose
 // own lay beyond the damage. Without one, a salvage would lose every event from the first stub on.
-func (s Source) withLostErasures(actor string) Source {
+func (s Source) SoundStart(n uint64) Source {
 	return func(ctx context.Context, each func([]byte) error) error {
 		var stubs stubCheck
 		var last ledger.Entry
-		err := s(ctx, func(data []byte) (err error) {
+		err := s.Prefix(n)(ctx, func(data []byte) (err error) {
 			if last, err = decodeUntrusted(data); err != nil {
 				return err
 			}
@@ -73,7 +74,7 @@ func (s Source) withLostErasures(actor string) Source {
 			}
 			tally := stubs.uncovered[id]
 			last, err = ledger.Chain(last.Head(), &ledger.Event{
-				Type: ledger.ErasedEvent, Actor: actor, Time: last.Time,
+				Type: ledger.ErasedEvent, Actor: solo.UserName(), Time: last.Time,
 				Note:    "a salvage found these stubs with no erasure event, so nothing shows who made them, or that they are unchanged",
 				Erasure: &ledger.Erasure{ID: id, Plans: tally.Plans, Events: tally.Events, Stubs: tally.Root()},
 			})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"sync"
 
 	"github.com/gofrs/flock"
 
@@ -28,6 +29,9 @@ type restart struct {
 
 // serveThroughErasures is serve, with a rewrite of the store whenever the host asks for one.
 func serveThroughErasures(ctx context.Context, home Home, cfg Config, log *slog.Logger) error {
+	if cfg.Ready != nil {
+		cfg.Ready = sync.OnceFunc(cfg.Ready)
+	}
 	r := &restart{home: home, cfg: cfg, turn: flock.New(home.run(startLockName))}
 	defer r.turn.Close()
 	for {

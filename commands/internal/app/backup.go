@@ -42,7 +42,7 @@ func (h *History) Backup(ctx context.Context, to io.Writer, progress func(done, 
 	report, err := audit.WriteBackup(ctx, to, views.Events(projections.LogQuery{Before: head.Seq + 1}), audit.Verifier{
 		Checkpoints: []audit.Checkpoint{{Head: head, From: "the host"}}, Progress: towards(head.Seq, progress),
 	})
-	return treeCheckpoint(ledger.TreeHead{Head: head, Root: report.Root}), err
+	return treeCheckpoint(ledger.TreeHead{Head: head, Root: report.Root}), unlessErased(ctx, l, head, err)
 }
 
 // Restore fills the empty solo home from a backup or an export. With salvage it
@@ -61,7 +61,7 @@ func (h *History) Restore(ctx context.Context, file *os.File, salvage bool, prog
 		if _, err := file.Seek(0, io.SeekStart); err != nil {
 			return audit.Restored{}, err
 		}
-		history = history.Prefix(report.Good.Seq)
+		history = history.SoundStart(report.Good.Seq)
 	}
 	done, err := h.restorer(home, progress).Restore(ctx, history, filepath.Base(file.Name()))
 	if ledger.CodeOf(err) == ledger.LedgerDamaged && isPartial(ctx, file) {

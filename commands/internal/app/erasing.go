@@ -13,6 +13,7 @@ import (
 	"github.com/planledger/planledger/commands/internal/when"
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/ledger/audit"
+	"github.com/planledger/planledger/ledger/client"
 	"github.com/planledger/planledger/projections"
 )
 
@@ -167,6 +168,17 @@ func (h *History) preview(ctx context.Context, eraser *audit.Eraser, c audit.Cho
 		})
 	}
 	return result, err
+}
+
+// unlessErased keeps a reading up to head from reporting damage, where a later erasure put stubs in its way.
+func unlessErased(ctx context.Context, l *client.Client, head ledger.Head, err error) error {
+	if ledger.CodeOf(err) != ledger.LedgerDamaged {
+		return err
+	}
+	if info, infoErr := l.Info(ctx); infoErr == nil && info.Erasure > head.Seq {
+		return ledger.ErasedMeanwhile()
+	}
+	return err
 }
 
 func (h *History) notReached(c audit.Choice) []string {

@@ -170,6 +170,7 @@ func (h *History) verifyLedger(ctx context.Context, verifier func(total uint64) 
 		v.Checkpoints = append(v.Checkpoints, audit.Checkpoint{Head: head, From: "the host"},
 			audit.Checkpoint{Head: tree.Head, Root: tree.Root, From: "the host's tree"})
 		report, err = verifyBeside(ctx, views, v, history)
+		err = unlessErased(ctx, l, head, err)
 	case notSolo != nil || ctx.Err() != nil || ledger.CodeOf(hostErr) == ledger.SandboxBlocked:
 		err = hostErr
 	default:
