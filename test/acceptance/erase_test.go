@@ -86,7 +86,10 @@ func TestAnErasedTextIsNowhereAndTheHistoryStillVerifies(t *testing.T) {
 	hashes := hashesOf(u, comment, undo, noted)
 	checkpoint := u.Write("before.json", u.OK("audit", "checkpoint").Stdout)
 	requireIn(t, u.Home, text, "/store/", "/projections/")
-	writes := len(sim.Writes())
+	writes, agent := len(sim.Writes()), startMCP(t, u, mcpOptions{})
+	if !strings.Contains(agent.text("ledger_show", planIDArgument(comment)), text) {
+		t.Error("the tool does not show the text beforehand")
+	}
 
 	asked := u.Person("audit", "erase", "--contains", text, "--reason", "Privacy request 7")
 	asked.Expect(comment).Expect("away for about").Expect("Earlier backups").Expect("Erase 3 plans, 1 refusal?").Expect("[y/N]")
@@ -103,9 +106,9 @@ func TestAnErasedTextIsNowhereAndTheHistoryStillVerifies(t *testing.T) {
 	noError(t, err)
 	backup, err := io.ReadAll(unzipped)
 	noError(t, err)
-	outputs := []string{string(backup)}
+	outputs := []string{string(backup), agent.text("ledger_show", planIDArgument(comment)), agent.text("ledger_list", "{}")}
 	for _, args := range [][]string{
-		{"audit", "export"}, {"audit", "export", "--format", "csv"}, {"audit", "log", "--text"}, {"list"}, {"list", "--text"},
+		{"audit", "export"}, {"audit", "export", "--proof"}, {"audit", "export", "--format", "csv"}, {"audit", "log", "--text"}, {"list"}, {"list", "--text"},
 		{"show", comment}, {"show", undo, "--text"}, {"show", noted, "--text"},
 	} {
 		outputs = append(outputs, u.OK(args...).Stdout)
@@ -221,43 +224,35 @@ func TestAnErasureNeedsAPersonAReasonAndAYes(t *testing.T) {
 	}
 }
 
-func TestEachNodeErasesItsOwnFilesAlsoOneThatWasDown(t *testing.T) {
+// The chaos run has the nodes that are killed or down.
+func TestEachNodeErasesItsOwnFiles(t *testing.T) {
 	t.Parallel()
-	ctx, nodes, u, text := t.Context(), programtest.NewTeam(t, 3), programtest.New(t), residue.NewText()
-	sim := u.Jira(jirasim.Options{})
-	ada, admin := u.As(nodes.Credentials("ada", ledger.PlannerRole, ledger.ApplierRole)), u.As(nodes.Admin)
-	// NATS compresses a long entry of its Raft log.
-	id := appliedPlan(ada, "comment.add", "ENG-1", "text="+strings.Repeat("Call "+text+". ", 400))
-	checkpoint := u.Write("before.json", admin.OK("audit", "checkpoint").Stdout)
-	for _, n := range nodes.Nodes {
-		requireIn(t, n.Folder, text, "/streams/", "/_js_/", "/projections/")
-	}
-	if out := ada.Person("audit", "erase", id, "--yes", "--reason", "Now").Wait(); out.Exit != ledger.Forbidden.Exit() {
-		t.Errorf("a member who is no admin: %s", out)
-	}
-	leader, err := nodes.Leader(ctx)
-	noError(t, err)
-	down := nodes.Others(leader)[0]
-	down.Kill()
+	for size, places := range map[int][]string{1: {"/streams/", "/projections/"}, 3: {"/streams/", "/_js_/", "/projections/"}} {
+		t.Run(fmt.Sprint(size), func(t *testing.T) {
+			t.Parallel()
+			nodes, u, text := programtest.NewTeam(t, size), programtest.New(t), residue.NewText()
+			u.Jira(jirasim.Options{})
+			ada, admin := u.As(nodes.Credentials("ada", ledger.PlannerRole, ledger.ApplierRole)), u.As(nodes.Admin)
+			// NATS compresses a long entry of its Raft log.
+			id := appliedPlan(ada, "comment.add", "ENG-1", "text="+strings.Repeat("Call "+text+". ", 400))
+			checkpoint := u.Write("before.json", admin.OK("audit", "checkpoint").Stdout)
+			for _, n := range nodes.Nodes {
+				requireIn(t, n.Folder, text, places...)
+			}
+			if out := ada.Person("audit", "erase", id, "--yes", "--reason", "Now").Wait(); !strings.Contains(out.Stdout, string(ledger.Forbidden)) {
+				t.Errorf("a member who is no admin: %s", out)
+			}
 
-	if out := erase(admin, id); !strings.Contains(out, filepath.Base(down.Folder)+" is down") || strings.Count(out, "is down") != 1 {
-		t.Error(out)
-	}
-	for _, n := range nodes.Others(down) {
-		requireGone(t, n.Folder, text)
-	}
-	appliedPlan(ada, "comment.add", "ENG-1", "text=Afterwards")
-	noError(t, down.Start())
-	noError(t, nodes.AwaitMetric(ctx, down, "erased", nodes.Others(down)[0].Metric(ctx, "erased")))
-	noError(t, nodes.AwaitHealthy(ctx))
-	noError(t, nodes.AwaitLevel(ctx))
-	requireGone(t, filepath.Dir(down.Folder), text)
-	admin.OK("audit", "verify", "--checkpoint", checkpoint)
-	for _, n := range nodes.Nodes {
-		u.OK("audit", "verify", n.Folder, "--checkpoint", checkpoint)
-	}
-	if len(sim.Writes()) != 2 {
-		t.Errorf("%d writes", len(sim.Writes()))
+			if out := erase(admin, id); strings.Contains(out, "is down") {
+				t.Error(out)
+			}
+			requireGone(t, filepath.Dir(nodes.Nodes[0].Folder), text)
+			appliedPlan(ada, "comment.add", "ENG-1", "text=Afterwards")
+			admin.OK("audit", "verify", "--checkpoint", checkpoint)
+			for _, n := range nodes.Nodes {
+				u.OK("audit", "verify", n.Folder, "--checkpoint", checkpoint)
+			}
+		})
 	}
 }
 

@@ -6,16 +6,15 @@ import (
 
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/test/hosttest"
-	"github.com/planledger/planledger/test/memory"
 )
 
 func TestTheHostJudgesAnErasureItself(t *testing.T) {
 	t.Parallel()
 	r := hosttest.NewRig(t)
 	r.Must(ledger.Command{SetPolicy: &ledger.Policy{}})
-	ended := r.Plan(memory.Intent(memory.Add, "a", "text", "ended"), ledger.Terms{})
+	ended := r.Plan(note(1), ledger.Terms{})
 	r.Must(ledger.Command{Cancel: &ledger.Review{PlanID: ended}})
-	r.Plan(memory.Intent(memory.Add, "b", "text", "open"), ledger.Terms{})
+	r.Plan(note(2), ledger.Terms{})
 	for name, c := range map[string]struct {
 		ledger.Erase
 		agent bool
@@ -42,12 +41,12 @@ func TestTheHostJudgesAnErasureItself(t *testing.T) {
 func TestAnErasureStopsNewClaimsAndWaitsForThoseInFlight(t *testing.T) {
 	t.Parallel()
 	r := hosttest.NewRig(t)
-	r.Must(ledger.Command{Cancel: &ledger.Review{PlanID: r.Plan(memory.Intent(memory.Add, "a", "text", "ended"), ledger.Terms{})}})
+	r.Must(ledger.Command{Cancel: &ledger.Review{PlanID: r.Plan(note(1), ledger.Terms{})}})
 	claimOf := func(id ledger.ID) ledger.Command {
 		request := &ledger.ClaimRequest{PlanID: id, CheckedAt: uint64(len(r.Events())), Claimant: ledger.Claimant{Token: ledger.NewID(time.Now())}}
 		return ledger.Command{ID: request.Claimant.Token, Claim: request}
 	}
-	first, second := claimOf(r.Plan(memory.Intent(memory.Add, "b", "text", "first"), ledger.Terms{})), claimOf(r.Plan(memory.Intent(memory.Add, "c", "text", "second"), ledger.Terms{}))
+	first, second := claimOf(r.Plan(note(2), ledger.Terms{})), claimOf(r.Plan(note(3), ledger.Terms{}))
 	r.Must(first)
 
 	// One request has all three, so that no time passes between them.
