@@ -38,7 +38,11 @@ func serveThroughErasures(ctx context.Context, home Home, cfg Config, log *slog.
 		if err := serve(ctx, home, cfg, log, r); !errors.Is(err, host.ErrErasing) {
 			return err
 		}
-		if err := r.rewrite(ctx); err != nil {
+		switch err := r.rewrite(ctx); {
+		case ctx.Err() != nil:
+			// The next host finishes it.
+			return nil
+		case err != nil:
 			return err
 		}
 		log.Info("an erasure was carried out, and this log begun anew", "event", stream.ErasedUpTo(home.Store()))

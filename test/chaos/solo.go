@@ -3,8 +3,10 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"time"
 
@@ -29,8 +31,13 @@ func (s *soloLedger) start(ctx context.Context, program, dir string, plans int) 
 	if s.disk, err = newDisk(s.home, plans); err != nil {
 		return err
 	}
-	_, err = s.hostPID(ctx)
-	return err
+	// The program starts its own host, since it may be older than this one.
+	status := exec.CommandContext(ctx, program, "status")
+	status.Env = append(s.environ(asPerson), "HOME="+dir)
+	if out, err := status.CombinedOutput(); err != nil {
+		return fmt.Errorf("status: %w: %s", err, out)
+	}
+	return nil
 }
 
 func (s *soloLedger) describe() string { return "a solo ledger; a full disk is " + s.disk.describe() }

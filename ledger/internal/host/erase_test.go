@@ -6,6 +6,7 @@ import (
 
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/test/hosttest"
+	"github.com/planledger/planledger/test/programtest"
 )
 
 func TestTheHostJudgesAnErasureItself(t *testing.T) {
@@ -56,5 +57,10 @@ func TestAnErasureStopsNewClaimsAndWaitsForThoseInFlight(t *testing.T) {
 	}
 	r.Want(second.Claim.PlanID, ledger.Planned)
 	r.Must(ledger.Command{Outcome: &ledger.Outcome{PlanID: first.Claim.PlanID, Token: first.ID, Receipt: &ledger.Receipt{}}})
-	r.Must(erase)
+	// The host is away for a moment, and may leave before its answer does.
+	programtest.Eventually(t, "the erasure", func() bool {
+		_, err := r.Do(t.Context(), erase)
+		info, _ := r.Info(t.Context())
+		return err == nil && info.Erasure > 0
+	})
 }
