@@ -64,6 +64,9 @@ func (e *Eraser) Describe(ctx context.Context, c Choice, limit int) (chosen []Ch
 	err = stream.ReadSpans(ctx, e.ledger, firsts, func(first ledger.Entry) error {
 		it := items[len(chosen)]
 		subject, _ := subjects{open: map[ledger.ID]Subject{}}.of(first.Event)
+		if first.Set != nil {
+			subject.Summary = "The change set's reason, key and digest"
+		}
 		chosen = append(chosen, Chosen{Line{first, subject}, it.state, c.why[it]})
 		return nil
 	})

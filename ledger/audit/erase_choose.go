@@ -43,10 +43,10 @@ type Why string
 // The reasons.
 const (
 	Selected    Why = "selected"
-	SameWrite   Why = "retry or equal plan"
+	SameWrite   Why = "same write"
 	SameFile    Why = "same file"
-	RepeatsText Why = "undo, or repeats the text"
-	ItsSet      Why = "set of an erased step"
+	RepeatsText Why = "repeats it"
+	ItsSet      Why = "its set"
 )
 
 // Choice is all that an erasure would take.

@@ -115,6 +115,10 @@ func (r *replayer) step(e *ledger.Event) {
 }
 
 func (r *replayer) judge(e *ledger.Event, summary string, c ledger.Case, writes int) *Difference {
+	if e.Erased != nil {
+		// Nobody can tell whether it had a reason.
+		c.Reason = "erased"
+	}
 	d := &Difference{Seq: e.Seq, PlanID: e.PlanID, Time: e.Time, Actor: c.Actor, Summary: summary}
 	d.Was, d.Would = r.inForce.Judge(c), r.proposed.Judge(c)
 	if field, ok := r.proposed.Unlisted(c.Facts); ok {

@@ -26,3 +26,17 @@ func TestThePastIsNotJudgedByTodaysMatching(t *testing.T) {
 		}
 	}
 }
+
+func TestAnErasedReasonIsNotTakenForAMissingOne(t *testing.T) {
+	plan := ledger.Event{Type: ledger.PlanCreatedEvent, PlanID: "1", Plan: &ledger.Plan{}, Origin: &ledger.Origin{Reason: "Asked for"}}
+	history := func(_ context.Context, each func([]byte) error) error {
+		stub, err := ledger.Entry{Event: &plan, Hash: ledger.HashOf(nil)}.Stub("2")
+		if err != nil {
+			return err
+		}
+		return each(stub.Data)
+	}
+	if replay, err := audit.ReplayPolicy(t.Context(), history, ledger.Policy{RequireReason: true}, 1); err != nil || replay.Differ != 0 {
+		t.Errorf("got %+v, %v", replay, err)
+	}
+}

@@ -3,11 +3,15 @@ package acceptance_test
 import (
 	"archive/zip"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -71,6 +75,24 @@ func hashesOf(u *programtest.User, ids ...string) (hashes []string) {
 	return slices.DeleteFunc(hashes, func(hash string) bool { return hash == "" })
 }
 
+func pagesOf(t *testing.T, u *programtest.User, paths ...string) (pages []string) {
+	t.Helper()
+	ui := u.Start("ui").Expect("token=").Expect("\n")
+	link, err := url.Parse(regexp.MustCompile(`http://[^\s"]+`).FindString(ui.Stdout()))
+	noError(t, err)
+	for _, path := range paths {
+		link.Path = "/" + path
+		response, err := http.Get(link.String())
+		noError(t, err)
+		page, err := io.ReadAll(response.Body)
+		if noError(t, errors.Join(err, response.Body.Close())); response.StatusCode != http.StatusOK {
+			t.Errorf("%s: %s", path, page)
+		}
+		pages = append(pages, string(page))
+	}
+	return pages
+}
+
 func TestAnErasedTextIsNowhereAndTheHistoryStillVerifies(t *testing.T) {
 	t.Parallel()
 	u, text := programtest.New(t), residue.NewText()
@@ -113,6 +135,7 @@ func TestAnErasedTextIsNowhereAndTheHistoryStillVerifies(t *testing.T) {
 	} {
 		outputs = append(outputs, u.OK(args...).Stdout)
 	}
+	outputs = append(outputs, pagesOf(t, u, "view/", "view/plans", "view/plans/"+comment, "view/plans/"+noted)...)
 	for _, out := range outputs {
 		if strings.Contains(strings.ToLower(out), text) {
 			t.Errorf("the text is in %s", out)

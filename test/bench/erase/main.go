@@ -41,7 +41,8 @@ func main() {
 	for name := range strings.SplitSeq(*ledgers, ",") {
 		err = errors.Join(err, b.measure(ctx, name == "team"))
 	}
-	if stop(); errors.Join(err, b.table.Print(os.Stdout)) != nil {
+	err = errors.Join(err, b.table.Print(os.Stdout))
+	if stop(); err != nil {
 		log.Fatal(err)
 	}
 }
