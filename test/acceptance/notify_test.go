@@ -19,6 +19,7 @@ import (
 	"github.com/planledger/planledger/connectors/fault"
 	jirasim "github.com/planledger/planledger/connectors/jira/simulator"
 	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/ledger/client"
 	"github.com/planledger/planledger/ledger/planner"
 	"github.com/planledger/planledger/test/cluster"
 	"github.com/planledger/planledger/test/hooktest"
@@ -121,7 +122,8 @@ func TestEveryEventIsToldInOrderThoughNotifierAndLeaderAreKilled(t *testing.T) {
 			t.Fatalf("the id is not the position: %s", n.Body)
 		}
 	}
-	if count := len(told); count != events+1 || !slices.Equal(slices.Compact(told), want) {
+	// Each of the two kills may repeat one.
+	if count := len(told); count > events+2 || !slices.Equal(slices.Compact(told), want) {
 		t.Fatalf("%d notices came for %d events, or out of order: %v\n%s", count, events, told, second.Stderr())
 	}
 }
@@ -269,6 +271,23 @@ func TestAuditFollowGivesExactBytesAndResumes(t *testing.T) {
 	for _, after := range []string{"999", fmt.Sprintf("%d:%s", last.Seq, seen[0].Hash), "-1", ""} {
 		if out := u.Run("audit", "follow", "--after="+after); out.Exit != ledger.InputInvalid.Exit() || out.Stdout != "" {
 			t.Errorf("exit %d from %s", out.Exit, out)
+		}
+	}
+}
+
+func TestAnAuditorCannotMoveAnothersCursor(t *testing.T) {
+	t.Parallel()
+	nodes := programtest.NewTeam(t, 1)
+	for _, member := range []struct {
+		name     string
+		role     ledger.Role
+		position uint64
+	}{{"eve", ledger.AuditorRole, 90}, {"gateway", ledger.GatewayRole, 1}, {"max", ledger.AuditorRole, 2}} {
+		c, err := cluster.Connect(nodes.Credentials(member.name, member.role), false)
+		noError(t, err)
+		got, err := c.Lease(t.Context(), client.Lease{Name: "ops", Holder: member.name, Start: member.position})
+		if c.Close(); err != nil || got != (client.Cursor{Position: member.position, Held: true}) {
+			t.Errorf("%s got %+v, %v", member.name, got, err)
 		}
 	}
 }

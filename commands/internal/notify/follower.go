@@ -29,22 +29,24 @@ type follower struct {
 	log    *slog.Logger
 	meter  meter
 	sets   toldSets
+	// start is where the cursor begins, if the host has none.
+	start uint64
 }
 
 // run rides out a ledger that does not answer. It ends with ctx, or when this member is refused. held may be nil.
 func (f *follower) run(ctx context.Context, held *lease) (err error) {
 	if held == nil {
-		f.log.Info("standing by, while another notifier has the endpoint")
+		f.log.Info("standing by, until this process has the endpoint's lease")
 	}
 	for {
 		if held != nil {
 			f.log.Info("notifying", "after", held.reached.Load())
 			err = f.hold(ctx, held)
 		}
-		switch code := ledger.CodeOf(err); {
+		switch {
 		case ctx.Err() != nil:
 			return nil
-		case code == ledger.AuthFailed || code == ledger.Forbidden:
+		case refused(err):
 			f.log.Error("notifications have stopped", "error", err)
 			return err
 		case err != nil:
@@ -53,8 +55,14 @@ func (f *follower) run(ctx context.Context, held *lease) (err error) {
 		if !sleep.For(ctx, renewEvery) {
 			return nil
 		}
-		held, err = takeLease(ctx, f.ledger, f.cursor)
+		held, err = f.takeLease(ctx)
 	}
+}
+
+// refused reports whether asking the ledger again is of no use.
+func refused(err error) bool {
+	code := ledger.CodeOf(err)
+	return code == ledger.AuthFailed || code == ledger.Forbidden || code == ledger.LedgerDamaged
 }
 
 func (f *follower) hold(ctx context.Context, held *lease) error {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/planledger/planledger/internal/sleep"
-	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/ledger/client"
 )
 
@@ -27,19 +26,10 @@ type lease struct {
 	reached atomic.Uint64
 }
 
-// takeLease gives nil while another notifier has the endpoint. A new cursor starts at the ledger's head.
-func takeLease(ctx context.Context, l *client.Client, name string) (*lease, error) {
-	info, err := l.Info(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if info.Unfounded {
-		// An import would otherwise be told as news.
-		return nil, ledger.Errorf(ledger.SetupRequired, "the team's ledger has no events of its own yet").
-			WithHint("Add a member for the notifier first: `planledger team add notifier --role auditor --output notifier.creds`.")
-	}
-	taken := &lease{ledger: l, asked: client.Lease{Name: name, Holder: rand.Text(), Start: info.Head.Seq}}
-	cursor, err := l.Lease(ctx, taken.asked)
+// takeLease gives nil while another notifier has the endpoint.
+func (f *follower) takeLease(ctx context.Context) (*lease, error) {
+	taken := &lease{ledger: f.ledger, asked: client.Lease{Name: f.cursor, Holder: rand.Text(), Start: f.start}}
+	cursor, err := f.ledger.Lease(ctx, taken.asked)
 	if err != nil || !cursor.Held {
 		return nil, err
 	}

@@ -83,7 +83,8 @@ type Running struct {
 	monitor *httpserver.Server
 }
 
-// Start returns once every endpoint has its cursor, so that no later event is missed.
+// Start returns once every endpoint has its cursor, so that no later event is missed. If the ledger cannot store one
+// in time, its follower goes on trying, from the same position.
 func (n *Notifier) Start(ctx context.Context, o Options) (_ *Running, err error) {
 	l, err := n.app.Connection.Ledger()
 	if err != nil {
@@ -109,18 +110,35 @@ func (n *Notifier) Start(ctx context.Context, o Options) (_ *Running, err error)
 		}
 		n.log.Info("serving metrics and health", "address", r.monitor.Address)
 	}
+	info, err := l.Info(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if info.Unfounded {
+		// An import would otherwise be told as news.
+		return nil, ledger.Errorf(ledger.SetupRequired, "the team's ledger has no events of its own yet").
+			WithHint("Add a member for the notifier first: `planledger team add notifier --role auditor --output notifier.creds`.")
+	}
+	taking, giveUp := context.WithTimeout(ctx, startWait)
+	defer giveUp()
 	for _, e := range n.endpoints {
-		f := &follower{endpoint: e, ledger: l, page: o.Page, log: n.log.With("endpoint", e.Name), meter: m}
-		lease, err := takeLease(ctx, l, e.cursor)
-		if err != nil {
+		f := &follower{endpoint: e, ledger: l, page: o.Page, log: n.log.With("endpoint", e.Name), meter: m, start: info.Head.Seq}
+		lease, err := f.takeLease(taking)
+		if refused(err) {
 			return nil, err
+		} else if err != nil {
+			f.log.Warn("the ledger cannot keep the endpoint's cursor yet; a team's first cursor needs every node", "error", err)
 		}
 		r.group.Go(func() error { return f.run(ctx, lease) })
 	}
 	return r, nil
 }
 
-const healthWait = 5 * time.Second
+const (
+	healthWait = 5 * time.Second
+	// startWait bounds how long the cursors may delay a gateway's start.
+	startWait = 10 * time.Second
+)
 
 // Wait returns when the context of Start ends, or with the error of a ledger that will never answer this member again.
 func (r *Running) Wait() error { return r.group.Wait() }
