@@ -1,6 +1,9 @@
 package ledger
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // RefuseApprover refuses a member whom a rule's approvers leave out, for any of the plans that await approval. Where
 // several rules hold one write, the member must be named by each.
@@ -16,6 +19,30 @@ func (p Policy) RefuseApprover(name string, plans ...*Record) *Error {
 		}
 	}
 	return nil
+}
+
+// NamesApprovers reports whether any rule has approvers.
+func (p Policy) NamesApprovers() bool {
+	return slices.ContainsFunc(p.Rules, func(r Rule) bool { return len(r.Approvers) > 0 })
+}
+
+// Approvers lists who may approve the plans. It is nil where the rules leave no approver out, and empty where they
+// leave out all.
+func (p Policy) Approvers(members []Member, plans ...*Record) []string {
+	named, narrowed := []string{}, false
+	for _, m := range members {
+		switch {
+		case m.Revoked || !slices.Contains(m.Roles, ApproverRole):
+		case p.RefuseApprover(m.Name, plans...) != nil:
+			narrowed = true
+		case !slices.ContainsFunc(plans, func(r *Record) bool { return r.Actor == m.Name }):
+			named = append(named, m.Name)
+		}
+	}
+	if !narrowed {
+		return nil
+	}
+	return named
 }
 
 // honours reports whether the plan has an approval by someone whom this policy lets approve it.

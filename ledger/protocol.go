@@ -41,7 +41,7 @@ func (p Policy) unknownKey(to Caller) string {
 		return "secrets"
 	case slices.ContainsFunc(p.Rules, func(r Rule) bool { return len(r.Site) > 0 }):
 		return "site"
-	case slices.ContainsFunc(p.Rules, func(r Rule) bool { return len(r.Approvers) > 0 }):
+	case p.NamesApprovers():
 		return "approvers"
 	}
 	return ""

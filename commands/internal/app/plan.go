@@ -38,6 +38,8 @@ type Plan struct {
 	// Rule is why the plan needs, or needed, approval.
 	Rule     string           `json:"rule,omitempty"`
 	Approval *ledger.Approval `json:"approval,omitempty"`
+	// Approvers are who may approve it, where a rule leaves some approvers out. Only `show` gives them.
+	Approvers []string `json:"approvers,omitzero"`
 	// EndedBy and Note are who rejected, cancelled or resolved it, and why.
 	EndedBy string `json:"endedBy,omitempty"`
 	Note    string `json:"note,omitempty"`

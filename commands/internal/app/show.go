@@ -29,6 +29,9 @@ func (qs *Queries) Show(ctx context.Context, typed string) Result {
 	if p.Queued {
 		p.HeldUp = qs.heldUp(ctx, id)
 	}
+	if p.AwaitsApproval() {
+		p.Approvers = qs.approvers(ctx, detail)
+	}
 	qs.warnIfRejected(ctx, p)
 	return Result{Plan: p}
 }

@@ -155,6 +155,7 @@ func writeFacts(w *terminal.Writer, p *app.Plan) {
 	}
 	w.Field("Reason", p.Reason)
 	w.Field("Rule", p.Rule)
+	w.Field("Approver", p.WhoApproves())
 	if a := p.Approval; a != nil {
 		w.Field("Approved", "by "+a.By+", "+clock(a.At))
 		w.Field("Note", a.Note)

@@ -59,9 +59,9 @@ func TestAgentsAreRefused(t *testing.T) {
 	t.Run("too much", func(t *testing.T) {
 		padded := func(size int) string { return ping + strings.Repeat(" ", size-len(ping)) }
 		for range 3 {
-			want(t, post(v, token, padded(8<<20)), http.StatusOK, `"result"`)
+			want(t, post(v, token, padded(2<<20)), http.StatusOK, `"result"`)
 		}
-		want(t, post(v, token, padded(8<<20+1), "Expect", "100-continue"), http.StatusRequestEntityTooLarge, "at most 8 MiB")
+		want(t, post(v, token, padded(2<<20+1), "Expect", "100-continue"), http.StatusRequestEntityTooLarge, "at most 2 MiB")
 		want(t, post(v, token, " ["+ping+"]"), http.StatusBadRequest, "batch")
 	})
 
@@ -103,4 +103,6 @@ func TestRatesAreLimitedForEachMemberAndEachStranger(t *testing.T) {
 		holds(t, got.Body+got.Header.Get("Retry-After"), "RATE_LIMITED", "}1")
 		want(t, post(v, other, ping), http.StatusOK, `"result"`)
 	}
+	// Strangers at its address do not keep out a token that the gateway has yet to hear of.
+	want(t, post(v, r.Token("other"), ping), http.StatusOK, `"result"`)
 }

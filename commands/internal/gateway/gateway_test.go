@@ -77,7 +77,7 @@ func TestAnAgentPlansItsOwnerApprovesAndAnApplierWritesOnce(t *testing.T) {
 		want(t, dana.Send("/view/inbox", nil, "Sec-Fetch-Site", "same-site"), http.StatusForbidden, "another origin")
 		want(t, call(r.Visitor(), token, "Origin", "https://elsewhere.example"), http.StatusForbidden, "another origin")
 	})
-	if p := r.Admin.Show(id); p.Status != ledger.AwaitingApproval || p.Owner != "dana" {
+	if p := r.Admin.Show(id); p.Status != ledger.AwaitingApproval || p.Owner != "dana" || !slices.Equal(p.Approvers, []string{"dana"}) {
 		t.Fatalf("%+v", p)
 	}
 
@@ -116,9 +116,14 @@ func TestMeIsTheMemberOrTheOwner(t *testing.T) {
 	r.Jira.Edit("ENG-2", "assignee", "alex")
 	r.Jira.Edit("ENG-1", "summary", "Why currentUser() is slow")
 	r.Jira.Reindex()
-	const search = `{"jql":"key in (ENG-1, ENG-2) AND assignee = CurrentUser ( )"}`
-	if found := bot.Text("jira_search", search); !strings.Contains(found, "ENG-1") || strings.Contains(found, `"ENG-2"`) {
+	const search = `{"jql":"project = ENG AND assignee = CurrentUser ( )"}`
+	if found := bot.Text("jira_search", search); !strings.Contains(found, `"ENG-1"`) || strings.Contains(found, `"ENG-2"`) {
 		t.Error(found)
+	}
+
+	each := bot.Text("jira_write_plan", `{"operation":"comment.add","input":{"text":"Hi"},`+search[1:])
+	if !strings.Contains(each, `"ENG-1"`) || strings.Contains(each, `"ENG-2"`) {
+		t.Error(each)
 	}
 
 	r.Admin.OK("team", "set", "dana", "--email", "")

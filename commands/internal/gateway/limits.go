@@ -27,7 +27,7 @@ const (
 	maxFormBytes   = 4 << 10
 	// maxCallBytes bounds an MCP request. One is copied several times as it is decoded, so only largeCallsAtOnce of
 	// those over smallCallBytes are read at a time.
-	maxCallBytes     = 8 << 20
+	maxCallBytes     = 2 << 20
 	smallCallBytes   = 128 << 10
 	largeCallsAtOnce = 2
 

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -32,8 +33,8 @@ func (g *Gateway) actFor(v visitor, r *http.Request, serve func(*http.Request, *
 	return serve(r.WithContext(ctx), a)
 }
 
-// identify finds the member who has a pass. Only a caller who is within a stranger's rate gets a second look, in the
-// newest list: a token may have been made a moment ago.
+// identify finds the member who has a pass. It refuses only after a look at the newest list, since a token may have
+// been made a moment ago.
 func (g *Gateway) identify(r *http.Request, passIn func(*members) ledger.Pass) (visitor, error) {
 	team, err := g.roster.recent(r.Context())
 	if err != nil {
@@ -42,10 +43,11 @@ func (g *Gateway) identify(r *http.Request, passIn func(*members) ledger.Pass) (
 	if v, err := team.visitor(g.service.Name, passIn(team)); err == nil {
 		return v, nil
 	}
-	if err := g.limits.stranger(g.proxies.client(r)); err != nil {
-		return visitor{}, err
+	v, err := g.identifyAfresh(r.Context(), passIn)
+	if ledger.CodeOf(err) == ledger.AuthFailed {
+		err = cmp.Or(g.limits.stranger(g.proxies.client(r)), err)
 	}
-	return g.identifyAfresh(r.Context(), passIn)
+	return v, err
 }
 
 func (g *Gateway) identifyAfresh(ctx context.Context, passIn func(*members) ledger.Pass) (visitor, error) {
