@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/ledger/client"
+	"github.com/planledger/planledger/test/cluster"
 	"github.com/planledger/planledger/test/gatewaytest"
 	"github.com/planledger/planledger/test/programtest"
 )
@@ -169,6 +171,29 @@ func TestRolesChangeWithoutANewKeyOrToken(t *testing.T) {
 
 	r.Admin.OK("team", "roles", "bot", "auditor")
 	holds(t, bot.Text("jira_write_plan", `{"operation":"comment.add","key":"ENG-2","input":{"text":"Hi"}}`), "FORBIDDEN")
+}
+
+// The host has the last word, whatever a gateway or any other member tells it.
+func TestTheHostJudgesEachPass(t *testing.T) {
+	t.Parallel()
+	r, token := newRig(t, gatewaytest.Options{})
+	pass := ledger.Pass{Member: "bot", Proof: ledger.HashOf([]byte(token))}
+	for role, code := range map[ledger.Role]ledger.Code{ledger.AdminRole: ledger.Forbidden, ledger.GatewayRole: ""} {
+		own, err := cluster.Connect(r.Team.Credentials("a-"+string(role), role), true)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(own.Close)
+		acting := own.For(pass)
+		t.Cleanup(acting.Close)
+		prepared, err := acting.Prepare(t.Context(), client.Prepare{})
+		if by := prepared.Caller; ledger.CodeOf(err) != code || err == nil && (by.Name != "bot" || by.Person || by.Via != "a-gateway") {
+			t.Errorf("as %s: %+v, %v", role, by, err)
+		}
+		if _, err := acting.Read(t.Context(), 1, 1); ledger.CodeOf(err) != ledger.Forbidden {
+			t.Errorf("reading the stream as %s: %v", role, err)
+		}
+	}
 }
 
 // requireUnseen looks for secrets in the gateway's output, the ledger, and every file of the nodes and the gateway.

@@ -21,6 +21,9 @@ func TestOneMembersShareLeavesRoomForOthers(t *testing.T) {
 	if taken != shareRequests || !s.take(bob) || s.take(bob) || !s.take(&nats.Msg{Subject: wire.QueryPrefix + "ada.list"}) {
 		t.Fatalf("ada got %d requests in, and the shares are %v", taken, s.used)
 	}
+	if !s.take(&nats.Msg{Subject: ada.Subject, Header: nats.Header{wire.ForHeader: {"bot"}}}) {
+		t.Error("a member that a gateway acts for has no share of their own")
+	}
 	if s.giveBack(ada); !s.take(ada) {
 		t.Error("a share that was given back cannot be taken again")
 	}
