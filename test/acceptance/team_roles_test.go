@@ -14,7 +14,7 @@ import (
 	"github.com/planledger/planledger/test/programtest"
 )
 
-const everyRole = "planner approver applier auditor admin"
+const everyRole = "planner approver applier auditor admin gateway"
 
 // TestEveryRoleAgainstEveryCommand asks the host itself, since a member need not use our program.
 func TestEveryRoleAgainstEveryCommand(t *testing.T) {
@@ -27,7 +27,8 @@ func TestEveryRoleAgainstEveryCommand(t *testing.T) {
 		"Resolve": "approver admin", "Resume": "approver admin",
 		"Pause": everyRole, "Download": everyRole,
 		"SetPolicy": "admin", "Restored": "admin", "AddMember": "admin", "RevokeMember": "admin",
-		"Seal": "",
+		"ChangeMember": "admin", "Erase": "admin",
+		"Seal": "", "SignIn": "",
 	}
 	ctx, nodes := t.Context(), programtest.NewTeam(t, 1)
 	for _, role := range ledger.Roles() {
