@@ -18,8 +18,11 @@ func (l *loadedStore) list(q ListQuery) (encodedPage, error) {
 		}
 		within.last = min(within.last, last)
 	}
-	b, text, looked := replyItems{events: l.events(), previewOnly: q.PreviewOnly}, newTextFilter(q.Text), 0
-	within, err := b.events.during(within, q.Since, q.Until)
+	b, looked := replyItems{events: l.events(), previewOnly: q.PreviewOnly}, 0
+	s, err := l.newSieve(q, b.events)
+	if err == nil {
+		within, err = s.creations(within)
+	}
 	if err != nil {
 		return encodedPage{}, err
 	}
@@ -36,10 +39,10 @@ func (l *loadedStore) list(q ListQuery) (encodedPage, error) {
 			return soFar, nil
 		}
 		looked++
-		if q.Text != "" {
-			if data, err := b.events.data(seq); err != nil {
+		if !q.AnyEvent {
+			if found, err := s.hasEvent(seq); err != nil {
 				return encodedPage{}, err
-			} else if !text.in(data) {
+			} else if !found {
 				continue
 			}
 		}
@@ -51,13 +54,19 @@ func (l *loadedStore) list(q ListQuery) (encodedPage, error) {
 			continue
 		}
 		var counts map[ledger.State]int
+		var steps []*ledger.Record
 		if q.Sets {
-			if counts, err = l.summarizeSet(r); err != nil {
+			if steps, err = l.summarizeSet(r); err != nil {
 				return encodedPage{}, err
 			}
-			looked += len(r.Set.Steps)
+			counts, looked = ledger.CountStates(steps), looked+len(steps)
 		}
 		if len(q.States) > 0 && !q.wantsState(r.State, r.Queued) && !q.wantsOpenStep(counts, r.Queued) {
+			continue
+		}
+		if found, err := s.passes(r, steps); err != nil {
+			return encodedPage{}, err
+		} else if !found {
 			continue
 		}
 		if len(b.items) >= max(q.Limit, 1) {
@@ -87,9 +96,9 @@ func (q ListQuery) wantsOpenStep(counts map[ledger.State]int, queued bool) bool 
 	return false
 }
 
-// summarizeSet counts a set's steps. It fills in the set's state from them, whether it is
+// summarizeSet gives a set's steps. It fills in the set's state from them, whether it is
 // queued, and when its first waiting step expires.
-func (l *loadedStore) summarizeSet(set *ledger.Record) (_ map[ledger.State]int, err error) {
+func (l *loadedStore) summarizeSet(set *ledger.Record) (_ []*ledger.Record, err error) {
 	steps := make([]*ledger.Record, len(set.Set.Steps))
 	set.Queued = false
 	for i, id := range slices.Backward(set.Set.Steps) {
@@ -101,12 +110,16 @@ func (l *loadedStore) summarizeSet(set *ledger.Record) (_ map[ledger.State]int, 
 		}
 	}
 	set.State = ledger.SetState(steps)
-	return ledger.CountStates(steps), nil
+	return steps, nil
 }
 
 // listCandidates gives, newest first, the positions of the records that match
 // the indexed conditions. It may give some in other states.
 func (l *loadedStore) listCandidates(q ListQuery, within span) (iter.Seq2[uint64, error], error) {
+	if q.Sets {
+		// The index has these of steps alone: see [sieve.passes].
+		q.Target, q.Operation = "", ""
+	}
 	clauses, err := l.clauses(q.Filter)
 	if err != nil {
 		return nil, err

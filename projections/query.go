@@ -90,6 +90,9 @@ type ListQuery struct {
 	Sets   bool   `json:"sets,omitempty"`
 	Limit  int    `json:"limit,omitempty"`
 	Cursor string `json:"cursor,omitempty"`
+	// AnyEvent applies Since, Until and Text to all of a plan's events, as a log does, and not only to its first. A
+	// change set has its steps' events too.
+	AnyEvent bool `json:"anyEvent,omitempty"`
 	// PreviewOnly makes the reply smaller: of each plan's body, only Before and Preview are filled in.
 	PreviewOnly bool `json:"brief,omitempty"`
 }

@@ -41,7 +41,7 @@ func TestASiteFilterKeepsSitesWithTheSameKeysApart(t *testing.T) {
 		{Filter{Site: work}, []uint64{1, 3, 5, 7}, []uint64{3, 1}, []uint64{5}},
 		{Filter{Site: lab}, []uint64{2, 4, 5, 6, 8}, []uint64{4, 2}, []uint64{5}},
 		{Filter{Site: "HTTPS://Lab.invalid/"}, []uint64{2, 4, 5, 6, 8}, []uint64{4, 2}, []uint64{5}},
-		{Filter{Site: work, Target: "eng-1"}, []uint64{1, 3, 7}, []uint64{3, 1}, nil},
+		{Filter{Site: work, Target: "eng-1"}, []uint64{1, 3, 7}, []uint64{3, 1}, []uint64{5}},
 		{Filter{Site: lab, States: []ledger.State{ledger.Cancelled}}, []uint64{6}, []uint64{2}, nil},
 		{Filter{Site: work, Plan: step.SetID}, []uint64{3, 5}, []uint64{3}, []uint64{5}},
 		{Filter{Site: "https://work.invalid/other"}, nil, nil, nil},

@@ -31,7 +31,12 @@ type ListRequest struct {
 }
 
 // List gives a page of plans, newest first.
-func (qs *Queries) List(ctx context.Context, r ListRequest) Result {
+func (qs *Queries) List(ctx context.Context, r ListRequest) Result { return qs.list(ctx, r, false) }
+
+// Search is [Queries.List] with times and text matched against all that happened to a plan, as in the log.
+func (qs *Queries) Search(ctx context.Context, r ListRequest) Result { return qs.list(ctx, r, true) }
+
+func (qs *Queries) list(ctx context.Context, r ListRequest, anyEvent bool) Result {
 	if r.Set != "" {
 		id, err := qs.ID(ctx, r.Set)
 		if err != nil {
@@ -47,7 +52,7 @@ func (qs *Queries) List(ctx context.Context, r ListRequest) Result {
 	if err != nil {
 		return Failure(err)
 	}
-	query.PreviewOnly = true
+	query.PreviewOnly, query.AnyEvent = true, anyEvent
 	page, err := queries.List(ctx, query)
 	if err != nil {
 		return Failure(err)
