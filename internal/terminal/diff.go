@@ -14,6 +14,8 @@ type DiffLine struct {
 	// Mark is "-", "+", " " for a line that stays, or "…" for a run of those.
 	Mark string
 	Text string
+	// Parts add up to Text. They are given where a line was reworded, and not replaced.
+	Parts []Part
 }
 
 // DiffLines compares two texts. It leaves out no changed line.
@@ -31,9 +33,9 @@ func DiffLines(before, after string) []DiffLine {
 	next := 1
 	skipTo := func(line int) {
 		if n := line - next; n == 1 {
-			lines = append(lines, DiffLine{"…", "1 line stays"})
+			lines = append(lines, DiffLine{Mark: "…", Text: "1 line stays"})
 		} else if n > 1 {
-			lines = append(lines, DiffLine{"…", fmt.Sprintf("%d lines stay", n)})
+			lines = append(lines, DiffLine{Mark: "…", Text: fmt.Sprintf("%d lines stay", n)})
 		}
 		next = line
 	}
@@ -41,13 +43,14 @@ func DiffLines(before, after string) []DiffLine {
 		skipTo(hunk.FromLine)
 		for _, line := range hunk.Lines {
 			mark := map[udiff.OpKind]string{udiff.Delete: "-", udiff.Insert: "+", udiff.Equal: " "}[line.Kind]
-			lines = append(lines, DiffLine{mark, strings.TrimSuffix(line.Content, "\n")})
+			lines = append(lines, DiffLine{Mark: mark, Text: strings.TrimSuffix(line.Content, "\n")})
 			if line.Kind != udiff.Insert {
 				next++
 			}
 		}
 	}
 	skipTo(strings.Count(before, "\n") + 1)
+	markWords(lines)
 	return lines
 }
 
@@ -56,6 +59,10 @@ func DiffLines(before, after string) []DiffLine {
 func (w *Writer) Diff(indent, before, after string) {
 	styles := map[string]Style{"-": Red, "+": Green, "…": Dim}
 	for _, line := range DiffLines(before, after) {
-		w.Block(indent+line.Mark+" ", styles[line.Mark].Of(line.Text))
+		if line.Parts == nil {
+			w.Block(indent+line.Mark+" ", styles[line.Mark].Of(line.Text))
+		} else {
+			w.reworded(indent, line, styles[line.Mark])
+		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/planledger/planledger/internal/terminal"
 	"github.com/planledger/planledger/ledger"
@@ -18,6 +19,16 @@ type Change struct {
 	FromLines, ToLines string
 	// Existed is false for what a write adds, such as a comment.
 	Existed bool
+}
+
+// Phrase words a change to whether a link or a watcher is there, such as "Add link: blocks ENG-1". It is empty for
+// any other change.
+func (c Change) Phrase() string {
+	verb := map[string]string{"true": "Add ", "false": "Remove "}[c.To]
+	if kind, _, named := strings.Cut(c.Field, ": "); !named || kind != "link" && kind != "watcher" || verb == "" || c.From == c.To {
+		return ""
+	}
+	return verb + c.Field
 }
 
 // Changes pairs up the fields, in the order of their names.

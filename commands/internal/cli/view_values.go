@@ -27,6 +27,8 @@ func writeChanges(w *terminal.Writer, indent string, before, after ledger.Values
 			return !strings.Contains(text, "\n") && terminal.Width(terminal.Inline(label+text)) <= w.Columns
 		}
 		switch {
+		case change.Phrase() != "":
+			w.Printf("%s%s\n", indent, change.Phrase())
 		case from == to && fits(right+" (stays)"):
 			w.Printf("%s%s\n", label, terminal.Dim.Of(right+" (stays)"))
 		case !existed && fits("+ "+right):
