@@ -27,6 +27,8 @@ type Status struct {
 	Head     ledger.Head      `json:"head"`
 	// Next is the command for what most needs attention, or is empty.
 	Next string `json:"next"`
+
+	members []ledger.Member
 }
 
 // Queue is the plans that wait for an applier.
@@ -54,6 +56,7 @@ func (qs *Queries) Status(ctx context.Context) (Status, error) {
 		Ledger: l.Name(), Counts: seen.Counts, Sets: seen.Sets, OpenSets: seen.OpenSets, OldestAwaiting: seen.OldestAwaiting,
 		Queue:    Queue{Depth: seen.Queued, Oldest: seen.OldestQueued},
 		Appliers: append([]client.Applier{}, info.Appliers...), Paused: seen.Paused, Sealed: seen.Sealed, Head: seen.Head,
+		members: info.Members,
 	}
 	if !s.Queue.Oldest.IsZero() {
 		s.Queue.AgeSeconds = max(int64(time.Since(s.Queue.Oldest).Seconds()), 0)

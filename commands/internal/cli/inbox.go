@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/planledger/planledger/commands/internal/app"
+	"github.com/planledger/planledger/commands/internal/settings"
 	"github.com/planledger/planledger/internal/terminal"
 	"github.com/planledger/planledger/ledger"
 )
@@ -114,7 +115,11 @@ func (in *inbox) review(id ledger.ID, place string) error {
 	if shown.Queued {
 		w.Field("Queued", "once it is approved, an applier sends it")
 	}
-	word, err := in.choose()
+	choices, err := in.offer(shown.Plan)
+	if err != nil {
+		return err
+	}
+	word, err := in.choose(choices)
 	if err != nil || word == "skip" {
 		return err
 	}
@@ -128,12 +133,32 @@ func (in *inbox) review(id ledger.ID, place string) error {
 	return nil
 }
 
-func (in *inbox) choose() (word string, _ error) {
-	choices := inboxChoices()
+// offer leaves out what the ledger would refuse this person, and says why.
+func (in *inbox) offer(p *app.Plan) ([]choice, error) {
+	caller, err := in.App.Connection.Caller(in.Ctx)
+	if err != nil {
+		return nil, err
+	}
+	status, err := in.App.Queries.Status(in.Ctx)
+	if status.Revoked(p.Actor) {
+		in.person.Field("Revoked", p.Actor+" is no longer a member of the team")
+	}
+	why := p.WhyNotApprovable(caller)
+	if why != "" {
+		in.person.Block("", terminal.Yellow.Of("\n"+why))
+	}
+	return slices.DeleteFunc(inboxChoices(), func(c choice) bool {
+		return why != "" && strings.HasPrefix(c.meaning, "approve") || c.word == "reject" && !caller.Has(ledger.ApproverRole)
+	}), err
+}
+
+func (in *inbox) choose(choices []choice) (word string, _ error) {
+	var keys []string
 	var rows [][]terminal.Span
 	for three := range slices.Chunk(choices, 3) {
 		row := []terminal.Span{{}}
 		for _, c := range three {
+			keys = append(keys, c.key)
 			row = append(row, terminal.Cyan.Of(c.key), terminal.Plain.Of(c.meaning+"   "))
 		}
 		rows = append(rows, row)
@@ -150,7 +175,7 @@ func (in *inbox) choose() (word string, _ error) {
 		case err != nil:
 			return "", err
 		case at < 0:
-			in.person.Printf("Type a, aa, aq, r, s or q, and then Enter.\n")
+			in.person.Printf("Type %s, and then Enter.\n", settings.Join(keys, "or"))
 		case choices[at].word == "quit":
 			return "", io.EOF
 		default:
