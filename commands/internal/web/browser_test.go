@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -92,6 +93,65 @@ func (b tab) open(url string) {
 	b.sees("#live", "Live")
 }
 
+// visit goes to another route of the open page.
+func (b tab) visit(route string) {
+	b.t.Helper()
+	evaluate[bool](b, `new Promise(done => { addEventListener("hashchange", () => done(true), {once: true}); location.hash = %q })`, route)
+	b.sees("#live", "Live")
+}
+
+// freeze has the page take itself to be hidden, so that it goes stale. Thawing refreshes it at once.
+func (b tab) freeze(frozen bool) {
+	b.t.Helper()
+	evaluate[bool](b, `Object.defineProperty(document, "hidden", {value: %t, configurable: true}).dispatchEvent(new Event("visibilitychange"))`, frozen)
+}
+
+func (b tab) click(selector string) {
+	b.t.Helper()
+	b.until(`document.querySelector(%q)?.matches(":not(:disabled, [aria-busy] *)")`, selector)
+	b.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+func (b tab) fill(selector, text string) {
+	b.t.Helper()
+	evaluate[bool](b, `document.querySelector(%q).focus(), document.execCommand("insertText", false, %q)`, selector, text)
+}
+
+// shotsVar names a folder for screenshots.
+const shotsVar = "PLANLEDGER_TEST_SCREENSHOTS"
+
+// shoot requires the view to fit a phone. With shotsVar set, it saves a picture at that width and at a desktop's.
+func (b tab) shoot(name string) {
+	b.t.Helper()
+	for _, width := range []int64{390, 1280} {
+		b.do(chromedp.EmulateViewport(width, 900))
+		if got := evaluate[int64](b, "document.documentElement.scrollWidth"); got > width {
+			b.t.Errorf("%s is %d pixels wide, in a window of %d", name, got, width)
+		}
+		if dir := os.Getenv(shotsVar); dir != "" {
+			picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+			if err == nil {
+				err = os.WriteFile(filepath.Join(dir, fmt.Sprintf("%s-%d.png", name, width)), picture, 0o600)
+			}
+			if err != nil {
+				b.t.Fatal(err)
+			}
+		}
+	}
+}
+
+// takeTurns runs tests in one browser, since starting it costs most.
+func takeTurns(t *testing.T, tests map[string]func(*testing.T, tab)) {
+	browser := newTab(t)
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			b := tab{t, browser.ctx}
+			b.do(chromedp.EmulateViewport(1280, 900))
+			test(t, b)
+		})
+	}
+}
+
 // until waits for a JavaScript condition.
 func (b tab) until(format string, args ...any) {
 	b.t.Helper()
@@ -103,7 +163,7 @@ func (b tab) until(format string, args ...any) {
 	}()
 	// Asking without a pause would take the processor from the page.
 	programtest.Eventually(b.t, condition, func() bool {
-		return evaluate[bool](b, "!!(%s) || new Promise(answer => setTimeout(answer, 100, false))", condition)
+		return evaluate[bool](b, "!!(%s) || new Promise(answer => setTimeout(answer, 30, false))", condition)
 	})
 	held = true
 }

@@ -41,7 +41,7 @@ type overview struct {
 	Periods []period
 	Period  period
 	Chart   chart
-	Recent  []*app.Plan
+	Recent  rows
 }
 
 func (s *Server) overview(r *http.Request, shown *screen) error {
@@ -58,7 +58,7 @@ func (s *Server) overview(r *http.Request, shown *screen) error {
 		return err
 	}
 	recent := s.app.Queries.List(r.Context(), app.ListRequest{Limit: recentPlans})
-	o.Chart, o.Recent = chartOf(buckets, o.Period.layout), recent.Plans
+	o.Chart, o.Recent = chartOf(buckets, o.Period.layout), s.rowsOf(recent.Plans, shown.viewer)
 	shown.Overview = o
 	return recent.Err()
 }

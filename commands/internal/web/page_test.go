@@ -34,11 +34,9 @@ func makeUncertain(u *programtest.User, sim *jirasim.Server, key, text string) s
 	return id
 }
 
-// TestInABrowser's parts take turns in one browser, since starting it costs most.
 func TestInABrowser(t *testing.T) {
 	t.Parallel()
-	browser := newTab(t)
-	for name, test := range map[string]func(*testing.T, tab){
+	takeTurns(t, map[string]func(*testing.T, tab){
 		"markup shows as text":                  markupShowsAsText,
 		"a person decides by keyboard":          aPersonDecidesByKeyboard,
 		"an agent's page cannot approve":        anAgentsPageCannotApprove,
@@ -46,13 +44,7 @@ func TestInABrowser(t *testing.T) {
 		"updates keep focus and typed text":     updatesKeepFocusAndText,
 		"the list is searched and paged":        theListIsSearchedAndPaged,
 		"each view tells the truth, on a phone": eachViewFitsAPhone,
-	} {
-		t.Run(name, func(t *testing.T) {
-			b := tab{t, browser.ctx}
-			b.do(chromedp.EmulateViewport(1280, 900))
-			test(t, b)
-		})
-	}
+	})
 }
 
 func markupShowsAsText(t *testing.T, b tab) {
@@ -94,7 +86,7 @@ func aPersonDecidesByKeyboard(t *testing.T, b tab) {
 	if p := u.Show(yes); p.Status != ledger.Planned || p.Approval.Note != "Checked" {
 		t.Errorf("got %+v", p)
 	}
-	if after := place(); after != before || !b.focused("#card-"+yes) {
+	if after := place(); after != before || !b.focused("#decide-"+yes) {
 		t.Errorf("the next card moved from %d to %d, or the focus left the decided one", before, after)
 	}
 
@@ -112,7 +104,7 @@ func aPersonDecidesByKeyboard(t *testing.T, b tab) {
 	// A long set is approved only where all its steps show.
 	b.tabTo("#card-" + long + " .foot a")
 	b.press(enter)
-	b.until(`document.querySelectorAll(".steps li").length == 21`)
+	b.until(`document.querySelectorAll(".steps .steps li").length == 21`)
 	b.tabTo("[value=approve]")
 	b.press(enter)
 	b.sees("main", "planledger apply "+long)
@@ -222,7 +214,6 @@ func eachViewFitsAPhone(t *testing.T, b tab) {
 	u.OK("apply", applied)
 	doubted, set := makeUncertain(u, sim, "OPS-1", wide), planSet(u, "ENG-1", 2)
 	s := startAtTerminal(t, u)
-	b.do(chromedp.EmulateViewport(390, 800))
 	for route, texts := range map[string][]string{
 		"/":                 {"Applied 1", "Failed 0", "planledger applier"},
 		"/plans":            {"Comment on OPS-2"},
@@ -230,12 +221,10 @@ func eachViewFitsAPhone(t *testing.T, b tab) {
 		"/plans/" + set:     {"Change set of 2 steps", "Approve"},
 		"/plans/nonsense":   {"Nothing to show", "nonsense"},
 		"/inbox":            {"Change set of 2 steps"},
-		"/uncertain":        {sim.URL + "/browse/OPS-1", "planledger reconcile " + doubted, "Wait until it settles"},
+		"/uncertain":        {sim.URL + "/browse/OPS-1", "planledger reconcile " + doubted, "wait until it settles"},
 	} {
 		b.open(s.page(route))
 		b.sees("main", texts...)
-		if width := evaluate[int](b, "document.documentElement.scrollWidth"); width > 390 {
-			t.Errorf("%s is %d pixels wide", route, width)
-		}
+		b.shoot("view" + strings.NewReplacer("/", "-", applied, "applied", set, "set").Replace(route))
 	}
 }

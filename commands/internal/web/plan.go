@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/planledger/planledger/commands/internal/app"
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/projections"
 )
@@ -16,7 +15,7 @@ const stepEventsShown = 1000
 
 // detail is a plan or a change set, with what happened to it.
 type detail struct {
-	Plan     *app.Plan
+	card
 	Timeline []moment
 	// Cut is true when the steps' earlier events are left out.
 	Cut bool
@@ -35,7 +34,7 @@ func (s *Server) plan(r *http.Request, shown *screen) error {
 	if result.Error != nil {
 		return result.Error
 	}
-	shown.Detail = &detail{Plan: result.Plan}
+	shown.Detail = &detail{card: card{result.Plan, shown.viewer}}
 	for _, e := range result.Events {
 		shown.Detail.Timeline = append(shown.Detail.Timeline, moment{Event: e})
 	}
@@ -53,23 +52,18 @@ func (s *Server) addStepEvents(ctx context.Context, d *detail) error {
 		return err
 	}
 	summaries := map[ledger.ID]string{}
-	for _, step := range d.Plan.Steps {
+	for _, step := range d.Steps {
 		summaries[step.PlanID] = step.Summary
 	}
 	query := projections.LogQuery{
-		Filter: projections.Filter{Plan: d.Plan.PlanID}, Backward: true, Limit: stepEventsShown,
+		Filter: projections.Filter{Plan: d.PlanID}, Backward: true, Limit: stepEventsShown,
 		Types: []ledger.EventType{
 			ledger.ApprovalNeededEvent, ledger.PlanApprovedEvent, ledger.PlanQueuedEvent, ledger.PlanRejectedEvent, ledger.PlanCancelledEvent,
 			ledger.PlanExpiredEvent, ledger.PlanAppliedEvent, ledger.PlanFailedEvent, ledger.PlanUncertainEvent,
 		},
 	}
 	var events []*ledger.Event
-	_, err = queries.Log(ctx, query, func(data []byte) error {
-		e, err := ledger.Decode(data)
-		events = append(events, e.Event)
-		return err
-	})
-	if err != nil {
+	if _, err = queries.Log(ctx, query, collect(&events)); err != nil {
 		return err
 	}
 	d.Cut = len(events) == stepEventsShown

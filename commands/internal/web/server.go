@@ -67,7 +67,7 @@ func Listen(ctx context.Context, a *app.App, port int) (*Server, error) {
 
 func newServer() *Server {
 	s := &Server{}
-	s.templates = template.Must(template.New("").Funcs(s.functions()).ParseFS(files, "page/*.html"))
+	s.templates = template.Must(template.New("").Funcs(functions()).ParseFS(files, "page/*.html"))
 	s.guard.next = s.routes()
 	return s
 }
@@ -77,6 +77,17 @@ func (s *Server) showTo(a *app.App, caller ledger.Caller) {
 	s.app, s.caller = a, caller
 	s.WhyNot = s.whyNoApproval()
 	s.CanApprove = s.WhyNot == ""
+}
+
+// whyNoApproval only foretells the ledger's answer. It is the ledger that refuses.
+func (s *Server) whyNoApproval() string {
+	switch {
+	case !s.caller.Has(ledger.ApproverRole):
+		return "This page cannot approve: " + s.caller.Name + " does not have the approver role."
+	case !s.caller.Person:
+		return "This page cannot approve, because no person started it: " + s.app.Settings.WhyNoPerson() + "."
+	}
+	return ""
 }
 
 // AddAssets serves the page's style, script and icon, which hold nothing of a ledger.
@@ -101,7 +112,16 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("GET /view/plans/{id}", s.view("plan", s.plan))
 	mux.Handle("GET /view/inbox", s.view("inbox", s.inbox))
 	mux.Handle("GET /view/uncertain", s.view("uncertain", s.uncertain))
-	mux.Handle("POST /plans/{id}/approve", s.decision(s.approve))
-	mux.Handle("POST /plans/{id}/reject", s.decision(s.reject))
+	mux.HandleFunc("GET /pulse", s.pulse)
+	mux.HandleFunc("GET /plans/{id}/file", s.file)
+	for verb, do := range map[string]action{
+		"approve": s.approve, "reject": s.reject, "queue": s.queue, "cancel": s.cancel,
+		"applied": s.resolve(true), "not-applied": s.resolve(false),
+	} {
+		mux.Handle("POST /plans/{id}/"+verb, act(patience, do))
+	}
+	mux.Handle("POST /plans/{id}/undo", act(undoPatience, s.undo))
+	mux.Handle("POST /ledger/pause", act(patience, s.setPaused(true)))
+	mux.Handle("POST /ledger/resume", act(patience, s.setPaused(false)))
 	return mux
 }

@@ -1,25 +1,14 @@
 package web_test
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
-
-	jirasim "github.com/planledger/planledger/connectors/jira/simulator"
 )
 
 func TestThePageNamesEachPlansSiteAndFiltersByIt(t *testing.T) {
 	t.Parallel()
 	u, main := heldUser(t)
-	lab := jirasim.Start(jirasim.Options{Deployment: jirasim.DataCenter})
-	t.Cleanup(lab.Close)
-	config := fmt.Sprintf("sites: {lab: {jira: {baseUrl: %q, projects: [ENG]}, tokenEnv: LAB_TOKEN}}", lab.URL)
-	if err := os.WriteFile(filepath.Join(u.Home, "config.yaml"), []byte(config), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	u.Setenv("LAB_TOKEN=" + jirasim.Token)
+	lab := addLab(t, u)
 	set := u.Stdin("[{operation: comment.add, key: ENG-1, input: {text: Hi}}, {operation: comment.add, key: ENG-1, site: lab, input: {text: Hi}}]").
 		OK("plan", "-").Result()
 	onMain, onLab := string(set.Steps[0].PlanID), string(set.Steps[1].PlanID)

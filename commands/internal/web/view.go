@@ -19,9 +19,8 @@ const freshFor = 10 * time.Second
 
 // screen is what a view's template is given. One of the views is filled in.
 type screen struct {
-	Name   string
-	Status app.Status
-	Caller ledger.Caller
+	*viewer
+	Name string
 	// Error is why the view, or a part of it, cannot be shown.
 	Error *ledger.Error
 
@@ -31,8 +30,24 @@ type screen struct {
 	Cards    *cards
 }
 
-// view answers 304 while the ledger stands where the page last saw it, so that
-// asking every second costs no search.
+func versionOf(status app.Status) string {
+	return fmt.Sprintf(`"%d-%d"`, status.Head.Seq, time.Now().Truncate(freshFor).Unix())
+}
+
+// pulse tells the page that the ledger answers, and whether its view is stale. It costs no search, so a slow pulse
+// means trouble where a slow view need not.
+func (s *Server) pulse(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), patience)
+	defer cancel()
+	status, err := s.app.Queries.Status(ctx)
+	if err != nil {
+		refuse(w, http.StatusServiceUnavailable, err)
+		return
+	}
+	w.Header().Set("ETag", versionOf(status))
+	w.WriteHeader(http.StatusNoContent)
+}
+
 func (s *Server) view(name string, fill func(*http.Request, *screen) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), patience)
@@ -42,12 +57,8 @@ func (s *Server) view(name string, fill func(*http.Request, *screen) error) http
 			refuse(w, http.StatusServiceUnavailable, err)
 			return
 		}
-		version := fmt.Sprintf(`"%d-%d"`, status.Head.Seq, time.Now().Truncate(freshFor).Unix())
-		if w.Header().Set("ETag", version); r.Header.Get("If-None-Match") == version {
-			w.WriteHeader(http.StatusNotModified)
-			return
-		}
-		shown := &screen{Name: name, Status: status, Caller: s.caller}
+		w.Header().Set("ETag", versionOf(status))
+		shown := &screen{Name: name, viewer: &viewer{Caller: s.caller, Ledger: status, whyNoApproval: s.WhyNot, token: s.guard.token}}
 		if err := fill(r.WithContext(ctx), shown); err != nil {
 			// What is on the screen, with any note half typed, outlasts an outage.
 			if shown.Error = app.Failure(err).Error; ledger.Trouble(err) {

@@ -14,29 +14,29 @@ import (
 )
 
 // functions are what the templates may call.
-func (s *Server) functions() template.FuncMap {
+func functions() template.FuncMap {
 	return template.FuncMap{
-		"whyNot":    s.whyNotThis,
-		"siteNames": func(plans []*app.Plan) []string { return app.SiteNames(s.app.Drivers, plans) },
-		"mayJudge":  func() bool { return s.caller.Has(ledger.ApproverRole) },
-		"changes":   changesOf,
-		"differs":   ledger.DescribeChanges,
-		"saved":     func(e ledger.Edit) string { return terminal.Readable(e.Value, false) },
-		"count":     app.Count,
-		"number":    func(n int) string { return humanize.Comma(int64(n)) },
-		"in":        func(counts map[ledger.State]int, state ledger.State) int { return counts[state] },
-		"next":      func(i int) int { return i + 1 },
-		"ago":       terminal.Relative,
-		"clock":     func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04:05") },
-		"atWork":    func(seen time.Time) bool { return time.Since(seen) < app.AtWorkFor },
-		"state":     func(state ledger.State) string { return title(string(state)) },
-		"event":     func(e *ledger.Event) string { return title(strings.TrimPrefix(string(e.Type), "plan-")) },
-		"sentence":  terminal.Sentence,
-		"words":     strings.Fields,
-		"quoted":    func(text string) []string { return strings.Split(text, "`") },
-		"odd":       func(i int) bool { return i%2 == 1 },
-		"line":      terminal.Inline,
-		"linkable":  linkable,
+		"changes":    changesOf,
+		"differs":    ledger.DescribeChanges,
+		"saved":      func(e ledger.Edit) string { return terminal.Readable(e.Value, false) },
+		"count":      app.Count,
+		"number":     func(n int) string { return humanize.Comma(int64(n)) },
+		"in":         func(counts map[ledger.State]int, state ledger.State) int { return counts[state] },
+		"ago":        terminal.Relative,
+		"clock":      func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04:05 MST") },
+		"zone":       func() string { return time.Now().Format("MST") },
+		"paragraphs": paragraphs,
+		"direction":  direction,
+		"halves":     halves,
+		"atWork":     func(seen time.Time) bool { return time.Since(seen) < app.AtWorkFor },
+		"state":      func(state ledger.State) string { return title(string(state)) },
+		"event":      func(e *ledger.Event) string { return title(strings.TrimPrefix(string(e.Type), "plan-")) },
+		"sentence":   terminal.Sentence,
+		"words":      strings.Fields,
+		"quoted":     func(text string) []string { return strings.Split(text, "`") },
+		"odd":        func(i int) bool { return i%2 == 1 },
+		"line":       terminal.Inline,
+		"linkable":   linkable,
 	}
 }
 

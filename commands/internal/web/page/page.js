@@ -3,7 +3,9 @@
 
 const EVERY_MS = 1000;
 const TYPING_MS = 200;
-const SLOW_MS = 5000;
+// With EVERY_MS, how soon a silent ledger shows as such.
+const SILENT_MS = 1500;
+const GIVE_UP_MS = 10000;
 
 // A gateway's page has a cookie instead.
 const token = new URLSearchParams(location.search).get("token");
@@ -12,9 +14,13 @@ const byId = (id) => document.getElementById(id);
 
 // Notes that were typed and not sent, by the id of their field.
 const drafts = new Map();
-// The route on the screen, and its version.
+// How far the page was scrolled, by the entry in the browser's history.
+const places = new Map();
+// The route on the screen, its version and its entry.
 let shown = {};
-let request, timer, typing;
+// Why the last pulse, and the last view, did not come.
+const problems = { pulse: "", view: "" };
+let request, typing;
 
 const route = () => (location.hash.startsWith("#/") ? location.hash.slice(1) : "/");
 const pathOf = (route) => route?.split("?")[0];
@@ -69,7 +75,7 @@ function show(html, wanted) {
   const arrived = pathOf(wanted) !== pathOf(shown.route);
   const moved = wanted !== shown.route && wanted !== shown.typed;
   const focused = document.activeElement;
-  const card = focused?.closest("article");
+  const holder = focused?.closest("form[tabindex], article");
   if (arrived) byId("main").replaceChildren();
   // A filter that nobody typed, such as one gone back to, sets the fields.
   else if (moved) byId("filter")?.remove();
@@ -80,86 +86,117 @@ function show(html, wanted) {
   document.title = `${heading.textContent} · planledger`;
   if (shown.route && (arrived || (moved && byId("filter")))) {
     heading.focus({ preventScroll: true });
-    scrollTo(0, 0);
-  } else if (focused && !focused.isConnected) {
-    (card?.isConnected ? card : heading).focus({ preventScroll: true });
+    scrollTo(0, places.get(history.state) ?? 0);
+  } else if (focused && (!focused.isConnected || focused.disabled)) {
+    (holder?.isConnected ? holder : heading).focus({ preventScroll: true });
   }
 }
 
-function report(state, problem = "") {
+function report(source, problem = "") {
+  problems[source] = problem;
+  const worst = problems.pulse || problems.view;
+  const state = worst ? "Offline" : shown.route === route() ? "Live" : "Loading";
+  const warning = worst && `What is shown may be out of date. ${worst}`;
   byId("live").className = state.toLowerCase();
   byId("live").textContent = state;
-  if (byId("outage").textContent !== problem) byId("outage").textContent = problem;
+  if (byId("outage").textContent !== warning) byId("outage").textContent = warning;
+}
+
+const unreachable = token ? "If planledger ui has stopped, start it again and open its new link." : "The gateway does not answer.";
+
+// beat asks whether the ledger answers, and has moved on. Only an answer ends a warning.
+async function beat() {
+  if (!document.hidden) {
+    const silence = setTimeout(() => report("pulse", problems.pulse || "The ledger does not answer."), SILENT_MS);
+    try {
+      const reply = await fetch(address("/pulse"), { signal: AbortSignal.timeout(GIVE_UP_MS) });
+      report("pulse", reply.ok ? "" : (await reply.text()) || unreachable);
+      if (reply.ok && !request && (problems.view || reply.headers.get("ETag") !== shown.version)) refresh();
+    } catch (error) {
+      if (error.name !== "TimeoutError") report("pulse", unreachable);
+    }
+    clearTimeout(silence);
+  }
+  setTimeout(beat, EVERY_MS);
 }
 
 // refresh overtakes any that is under way, so an old answer never covers a new one.
 async function refresh() {
-  clearTimeout(timer);
   request?.abort();
   const { signal } = (request = new AbortController());
+  if (!history.state) history.replaceState(Math.random(), "");
   const wanted = route();
-  const same = wanted === shown.route;
   const url = address("/view" + wanted);
   const cards = [...document.querySelectorAll("[data-shown]")];
-  if (same && cards.length) url.searchParams.set("shown", cards.map((card) => card.dataset.shown).join(" "));
-  timer = setTimeout(report, SLOW_MS, "Waiting");
+  if (wanted === shown.route && cards.length) url.searchParams.set("shown", cards.map((card) => card.dataset.shown).join(" "));
+  report("view", problems.view);
   try {
-    const reply = await fetch(url, { signal, headers: same ? { "If-None-Match": shown.version } : {} });
+    const reply = await fetch(url, { signal });
     const text = await reply.text();
     if (reply.status === 404) return location.replace("#/");
     if (reply.ok) {
+      places.set(shown.entry, scrollY);
       show(text, wanted);
-      shown = { route: wanted, version: reply.headers.get("ETag") };
+      shown = { route: wanted, version: reply.headers.get("ETag"), entry: history.state };
     }
-    if (reply.ok || reply.status === 304) report("Live");
-    else report("Offline", `What is shown may be out of date. ${text}`);
+    report("view", reply.ok ? "" : text || unreachable);
   } catch (error) {
     if (signal.aborted) return;
-    const advice = token ? "If planledger ui has stopped, start it again and open its new link." : "The gateway does not answer.";
-    report("Offline", `What is shown may be out of date. ${advice}`);
+    report("view", unreachable);
     console.warn(error);
   }
-  clearTimeout(timer);
-  if (!document.hidden) timer = setTimeout(refresh, EVERY_MS);
+  request = null;
 }
 
 function filter(form) {
   const filled = [...new FormData(form)].filter(([, value]) => value);
-  history.replaceState(null, "", filled.length ? `#/plans?${new URLSearchParams(filled)}` : "#/plans");
+  history.replaceState(history.state, "", filled.length ? `#/plans?${new URLSearchParams(filled)}` : "#/plans");
   shown.typed = route();
   refresh();
 }
 
-async function decide(form, verb) {
+// act posts a form. The answer stays beside its buttons until the next.
+async function act(form, verb) {
   if (form.ariaBusy) return;
   form.ariaBusy = "true";
-  const problem = form.querySelector("[role=alert]");
-  problem.textContent = "";
+  const answer = form.querySelector("[role=alert]");
+  const body = new URLSearchParams(new FormData(form));
+  if (form.dataset.digest) body.set("digest", form.dataset.digest);
+  answer.textContent = "";
+  answer.className = "notice failed";
   try {
-    const reply = await fetch(address(`/plans/${form.dataset.plan}/${verb}`), {
-      method: "POST",
-      // Under the page's own policy, a browser may send "null" as the origin.
-      referrerPolicy: "strict-origin",
-      body: new URLSearchParams({ digest: form.dataset.digest, note: form.note.value }),
-    });
+    // Under the page's own policy, a browser may send "null" as the origin.
+    const reply = await fetch(address(`${form.dataset.to}/${verb}`), { method: "POST", referrerPolicy: "strict-origin", body });
+    answer.textContent = await reply.text();
     if (reply.ok) {
-      drafts.delete(form.note.id);
-      byId("said").textContent = verb === "approve" ? "Approved." : "Rejected.";
-    } else problem.textContent = await reply.text();
+      answer.className = "notice applied";
+      drafts.delete(form.note?.id);
+      form.reset();
+      byId("said").textContent = "Recorded.";
+    }
+    if (reply.headers.has("Location")) reveal(form.querySelector("a[data-own]")).href = reply.headers.get("Location");
+    if (reply.headers.has("Confirm")) {
+      answer.className = "notice uncertain";
+      reveal(form.confirmed.parentNode);
+      Object.assign(form.confirmed, { value: reply.headers.get("Confirm"), checked: false });
+    }
   } catch {
-    problem.textContent = "No answer came, so this may or may not have been recorded.";
+    answer.textContent = "No answer came, so this may or may not have been recorded.";
   }
+  await refresh();
   form.ariaBusy = null;
-  refresh();
 }
+
+const reveal = (element) => Object.assign(element, { hidden: false });
 
 document.addEventListener("submit", (event) => {
   event.preventDefault();
-  if (event.target.dataset.plan) decide(event.target, event.submitter.value);
+  if (event.target.dataset.to) act(event.target, event.submitter.value);
 });
 
 document.addEventListener("input", ({ target }) => {
   if (target.name === "note") return drafts.set(target.id, target.value);
+  if (target.form.id !== "filter") return;
   clearTimeout(typing);
   typing = setTimeout(filter, TYPING_MS, target.form);
 });
@@ -183,4 +220,6 @@ addEventListener("hashchange", () => {
   refresh();
 });
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
+history.scrollRestoration = "manual";
 refresh();
+beat();
