@@ -6,7 +6,7 @@ BUILD := CGO_ENABLED=0 $(GO) build
 # Extra flags for `go test`, such as TESTFLAGS=-race.
 TESTFLAGS ?=
 
-.PHONY: upgrade fuzz bench release build chaos demo test lint bench-peers
+.PHONY: upgrade fuzz bench release build chaos demo test lint bench-peers containers
 
 build:
 	$(BUILD) -o bin/ .
@@ -33,9 +33,14 @@ bench: build
 	$(GO) run ./test/bench/notify -program bin/planledger
 	$(BUILD) -o bin/ ./test/bench/poster
 	$(GO) run ./test/bench/team -poster bin/poster
+	$(GO) test -run '^$$' -bench Crowd -benchtime 500x ./commands/internal/gateway
 	$(GO) test -run '^$$' -bench WakeUp -benchtime 5000x ./ledger/internal/stream
 	$(GO) test -run '^$$' -bench . -benchtime 2x ./connectors/azuredevops
 	$(GO) test -run '^$$' -bench . -benchtime 10x ./connectors/jira/internal/reads
+
+# Runs docker-compose.yml in podman's containers. It needs Linux, root, and the programs that docs/team.md lists.
+containers: build
+	test/containers/run bin/planledger
 
 # Archives and checksums in dist/, with GoReleaser 2. It publishes nothing.
 release:

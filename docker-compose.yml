@@ -1,4 +1,4 @@
-# A team on one machine: three nodes and two appliers. See docs/team.md.
+# A team on one machine: three nodes, two appliers and a gateway. See docs/team.md.
 # Keys are made at the first start, and stay in the volumes.
 name: planledger
 
@@ -80,6 +80,10 @@ services:
     <<: *enrol
     command: [team, add, applier-2, --role, applier, --output, /credentials/applier.creds, --keep]
     volumes: ["admin:/team:ro", "applier-2-credentials:/credentials"]
+  enrol-gateway:
+    <<: *enrol
+    command: [team, add, gateway, --role, gateway, --output, /credentials/gateway.creds, --keep]
+    volumes: ["admin:/team:ro", "gateway-credentials:/credentials"]
 
   # /data keeps the locks by which an applier knows that its forerunner is dead.
   applier-1:
@@ -92,6 +96,29 @@ services:
     volumes: ["applier-2:/data", "applier-2-credentials:/credentials:ro"]
     depends_on:
       enrol-2: {condition: service_completed_successfully}
+
+  # It speaks plain HTTP, so its port is only ever on loopback, for a browser or a proxy on this machine. The engine
+  # forwards that port from an address in one of the private networks.
+  gateway:
+    <<: *program
+    command: [
+      gateway, --listen, "0.0.0.0:8000", --url, "${PLANLEDGER_URL:-http://localhost:8000}", --metrics, "0.0.0.0:9464",
+      --proxy, 10.0.0.0/8, --proxy, 172.16.0.0/12, --proxy, 192.168.0.0/16,
+      --oidc-issuer, "${PLANLEDGER_OIDC_ISSUER:-}", --oidc-client, "${PLANLEDGER_OIDC_CLIENT:-}",
+    ]
+    environment:
+      <<: *site
+      PLANLEDGER_TEAM: /credentials/gateway.creds
+      PLANLEDGER_OIDC_SECRET: ${PLANLEDGER_OIDC_SECRET:-}
+      JIRA_API_TOKEN: ${JIRA_READ_TOKEN:-}
+      AZURE_DEVOPS_EXT_PAT: ${ADO_READ_TOKEN:-}
+    configs: [{source: settings, target: /data/config.yaml}]
+    volumes: ["gateway:/data", "gateway-credentials:/credentials:ro"]
+    ports: ["127.0.0.1:8000:8000"]
+    depends_on:
+      enrol-gateway: {condition: service_completed_successfully}
+    healthcheck: *health
+    restart: unless-stopped
 
   # Any command, as the admin: docker compose run --rm cli team list
   cli:
@@ -125,3 +152,5 @@ volumes:
   applier-2:
   applier-1-credentials:
   applier-2-credentials:
+  gateway:
+  gateway-credentials:

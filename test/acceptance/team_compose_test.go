@@ -1,6 +1,7 @@
 package acceptance_test
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"os"
@@ -80,7 +81,10 @@ func (c *composition) translator(name string) func(string) string {
 		if strings.HasPrefix(word, "/") {
 			return filepath.Join(c.user.Root, "roots", name, word)
 		}
-		return addresses.Replace(os.Expand(word, func(variable string) string { return c.variables[strings.TrimSuffix(variable, ":-")] }))
+		return addresses.Replace(os.Expand(word, func(variable string) string {
+			name, fallback, _ := strings.Cut(variable, ":-")
+			return cmp.Or(c.variables[name], fallback)
+		}))
 	}
 }
 
@@ -151,10 +155,10 @@ func TestTheCommandsOfTheComposeFileMakeAWorkingTeam(t *testing.T) {
 	text, err := os.ReadFile(composeFile)
 	noError(t, err)
 	noError(t, yaml.Unmarshal(text, c))
-	c.nextPort, err = cluster.FreePorts(48)
+	c.nextPort, err = cluster.FreePorts(56)
 	noError(t, err)
 	jira := c.freeAddress()
-	c.addresses = []string{"0.0.0.0:8080", jira, "sandbox-jira:8080", jira}
+	c.addresses = []string{"0.0.0.0:8080", jira, "sandbox-jira:8080", jira, "0.0.0.0:8000", c.freeAddress()}
 	for i := range 3 {
 		c.addresses = append(c.addresses, fmt.Sprintf("node-%d:%d", i+1, 4222+2*i), c.freeAddress())
 	}
@@ -172,10 +176,12 @@ func TestTheCommandsOfTheComposeFileMakeAWorkingTeam(t *testing.T) {
 	defer func() { sandbox.Signal(os.Interrupt).Wait() }()
 	c.up("applier-1")
 	c.up("applier-2")
+	c.up("gateway")
+	c.awaitHealth("gateway")
 	c.awaitHealth("applier-1")
 	c.awaitHealth("applier-2")
 	// A second `up` runs the one-off services again.
-	for _, name := range []string{"init", "enrol-1"} {
+	for _, name := range []string{"init", "enrol-1", "enrol-gateway"} {
 		delete(c.started, name)
 		c.up(name).Wait().OK()
 	}
