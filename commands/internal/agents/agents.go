@@ -31,43 +31,78 @@ func ParseName(typed string) (string, error) {
 // Files returns the files that set up an agent for this user, without writing them. agent is one of [Names], and
 // program is the path of the planledger executable.
 func Files(agent, program string, s *settings.Settings) ([]File, error) {
-	user := s.UserHome()
-	if user == "" {
-		return nil, ledger.Errorf(ledger.SetupRequired, "this user has no home folder for an agent's files").WithHint("Set HOME.")
+	config, skills, err := places(agent, s)
+	if err != nil {
+		return nil, err
 	}
 	srv, err := newServer(agent, program, s)
 	if err != nil {
 		return nil, err
 	}
 	switch agent {
-	case "claude-code":
-		customDir := s.Getenv("CLAUDE_CONFIG_DIR")
-		return []File{
-			jsonConfig(filepath.Join(cmp.Or(customDir, user), ".claude.json"), "mcpServers", srv),
-			skill(s, cmp.Or(customDir, filepath.Join(user, ".claude"))),
-		}, nil
+	case "pi":
+		return append([]File{skill(s, skills)}, templates(s, filepath.Join(skills, "prompts"))...), nil
 	case "codex":
 		// Codex starts an MCP server with almost no environment, so list the variables that it must pass on.
 		srv.Type, srv.Forward = "", slices.Concat(remoteVariables(s), systemVariables())
-		return []File{
-			tomlConfig(filepath.Join(cmp.Or(s.Getenv("CODEX_HOME"), filepath.Join(user, ".codex")), "config.toml"), srv),
-			skill(s, filepath.Join(user, ".agents")),
-		}, nil
 	case "cursor":
 		// Tell the server which folder is open. Do not copy this to the "vscode" case: with ${workspaceFolder} in the
 		// arguments, VS Code cannot start the server unless exactly one folder is open.
 		srv.Args = append(srv.Args, "--workspace", "${workspaceFolder}")
-		dir := filepath.Join(user, ".cursor")
-		return []File{jsonConfig(filepath.Join(dir, "mcp.json"), "mcpServers", srv.withEnvReferences(s)), skill(s, dir)}, nil
+		srv = srv.withEnvReferences(s)
 	case "vscode":
-		return []File{
-			jsonConfig(filepath.Join(configDir(s), "Code", "User", "mcp.json"), "servers", srv.withEnvReferences(s)),
-			skill(s, filepath.Join(user, ".copilot")),
-		}, nil
+		srv = srv.withEnvReferences(s)
 	}
-	// The remaining agent is pi. It gets a skill and prompt templates, and no MCP server.
-	dir := cmp.Or(s.Getenv("PI_CODING_AGENT_DIR"), filepath.Join(user, ".pi", "agent"))
-	return append([]File{skill(s, dir)}, templates(s, filepath.Join(dir, "prompts"))...), nil
+	return []File{serverFile(agent, config, srv), skill(s, skills)}, nil
+}
+
+// GatewayFiles is [Files] for an agent that uses a gateway's MCP address. It gets no skill, since that teaches the
+// command line, which would reach another ledger.
+func GatewayFiles(agent, url string, s *settings.Settings) ([]File, error) {
+	config, _, err := places(agent, s)
+	if err != nil {
+		return nil, err
+	}
+	if config == "" {
+		return nil, ledger.Errorf(ledger.InputInvalid, "%s is set up for the command line, and a gateway serves agents by MCP", agent).
+			WithHint("Leave out --gateway, and give it a credentials file of its own in %s.", settings.TeamVar)
+	}
+	f := serverFile(agent, config, remoteServer(agent, url))
+	if agent == "vscode" {
+		f = askingForToken(f)
+	}
+	return []File{f}, nil
+}
+
+// places gives an agent's file of MCP servers, which pi lacks, and the folder that holds its skills.
+func places(agent string, s *settings.Settings) (config, skills string, _ error) {
+	user := s.UserHome()
+	if user == "" {
+		return "", "", ledger.Errorf(ledger.SetupRequired, "this user has no home folder for an agent's files").WithHint("Set HOME.")
+	}
+	in := func(folder string) string { return filepath.Join(user, folder) }
+	switch agent {
+	case "claude-code":
+		customDir := s.Getenv("CLAUDE_CONFIG_DIR")
+		return filepath.Join(cmp.Or(customDir, user), ".claude.json"), cmp.Or(customDir, in(".claude")), nil
+	case "codex":
+		return filepath.Join(cmp.Or(s.Getenv("CODEX_HOME"), in(".codex")), "config.toml"), in(".agents"), nil
+	case "cursor":
+		return in(".cursor/mcp.json"), in(".cursor"), nil
+	case "vscode":
+		return filepath.Join(configDir(s), "Code", "User", "mcp.json"), in(".copilot"), nil
+	}
+	return "", cmp.Or(s.Getenv("PI_CODING_AGENT_DIR"), in(".pi/agent")), nil
+}
+
+func serverFile(agent, path string, srv server) File {
+	switch agent {
+	case "codex":
+		return tomlConfig(path, srv)
+	case "vscode":
+		return jsonConfig(path, "servers", srv)
+	}
+	return jsonConfig(path, "mcpServers", srv)
 }
 
 func configDir(s *settings.Settings) string {
@@ -82,11 +117,15 @@ func configDir(s *settings.Settings) string {
 
 // server is planledger's entry in an agent's list of MCP servers. It never holds a token.
 type server struct {
-	Type    string            `json:"type" toml:"-"`
-	Command string            `json:"command" toml:"command"`
-	Args    []string          `json:"args" toml:"args"`
-	Forward []string          `json:"-" toml:"env_vars,multiline"`
-	Env     map[string]string `json:"env" toml:"env"`
+	Type    string            `json:"type,omitempty" toml:"-"`
+	Command string            `json:"command,omitempty" toml:"command,omitempty"`
+	Args    []string          `json:"args,omitempty" toml:"args,omitempty"`
+	Forward []string          `json:"-" toml:"env_vars,multiline,omitempty"`
+	Env     map[string]string `json:"env,omitempty" toml:"env,omitempty"`
+
+	URL      string            `json:"url,omitempty" toml:"url,omitempty"`
+	Headers  map[string]string `json:"headers,omitempty" toml:"-"`
+	TokenVar string            `json:"-" toml:"bearer_token_env_var,omitempty"`
 }
 
 // newServer puts the path of the ledger's home in the entry. An agent that was not started from the user's shell lacks

@@ -34,12 +34,14 @@ func setupCommand(drivers []*connectors.Declaration) Command {
 			"With `--agent` it shows what that agent needs, an MCP server's entry and a skill, and writes them once you agree.",
 		Flags: append(slices.Clone(flags),
 			textFlag("agent", "connect the agent with this `NAME`: "+strings.Join(agents.Names(), ", ")),
+			textFlag("gateway", "with --agent, connect it to the team's gateway at this `URL`; its token goes in no file"),
 			boolFlag("write", "with --agent, write its files without asking")),
 		Examples: []string{
 			"planledger setup",
 			"planledger setup --jira-url acme.atlassian.net --jira-email alex@acme.example --jira-projects ENG,OPS",
 			"planledger setup --site lab --jira-url jira.lab.example --jira-projects ENG --token-env LAB_TOKEN",
 			"planledger setup --agent claude-code",
+			"planledger setup --agent cursor --gateway https://plans.example.com",
 		},
 		Run: func(c *Call) error {
 			switch {
@@ -47,6 +49,8 @@ func setupCommand(drivers []*connectors.Declaration) Command {
 				return c.Usage("set up the remotes first, and then the agent in a command of its own")
 			case c.IsSet("agent"):
 				return setUpAgent(c)
+			case c.IsSet("gateway"):
+				return c.Usage("--gateway needs --agent")
 			case c.IsSet("write"):
 				return c.Usage("--write needs --agent")
 			}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/planledger/planledger/commands/internal/agents"
+	"github.com/planledger/planledger/commands/internal/gateway"
 	"github.com/planledger/planledger/internal/terminal"
 	"github.com/planledger/planledger/ledger"
 )
@@ -17,7 +18,9 @@ type agentSetup struct {
 	Agent   string        `json:"agent"`
 	Files   []agents.File `json:"files"`
 	Written bool          `json:"written"`
-	Next    string        `json:"next"`
+	// TokenHint says how the agent comes by its token for a gateway.
+	TokenHint string `json:"tokenHint,omitempty"`
+	Next      string `json:"next"`
 }
 
 func setUpAgent(c *Call) error {
@@ -25,20 +28,13 @@ func setUpAgent(c *Call) error {
 	if err != nil {
 		return err
 	}
-	program, err := programPath()
+	s, again, err := planAgentSetup(c, name)
 	if err != nil {
-		return err
-	}
-	if err := c.App.Team.FitForAgent(c.Ctx, name); err != nil {
 		return err
 	}
 	sandbox := c.App.Settings.InSandbox()
 	if sandbox && c.Bool("write") {
 		return ledger.Errorf(ledger.InputInvalid, "a sandbox's ledger is thrown away, so no agent is set up for it").WithHint("Leave the sandbox first.")
-	}
-	s := agentSetup{Agent: name}
-	if s.Files, err = agents.Files(name, program, c.App.Settings); err != nil {
-		return err
 	}
 	person, consent := c.dialogue(), c.Bool("write")
 	pending := slices.ContainsFunc(s.Files, agents.File.Pending)
@@ -60,15 +56,41 @@ func setUpAgent(c *Call) error {
 		}
 	}
 	if s.Written = consent; pending && !consent && !sandbox {
-		s.Next = "planledger setup --agent " + name + " --write"
+		s.Next = again + " --write"
 	}
 	if err := c.Print(s, func(w *terminal.Writer) { writeAgentFiles(w, s) }); err != nil {
 		return err
 	}
-	if person == nil || c.JSON || c.Bool("write") || sandbox || s.Files[0].Kind != "server" {
+	if person == nil || c.JSON || c.Bool("write") || sandbox || c.IsSet("gateway") || s.Files[0].Kind != "server" {
 		return nil
 	}
 	return offerElicitation(c, person)
+}
+
+// planAgentSetup also gives the command that would do so again.
+func planAgentSetup(c *Call, name string) (s agentSetup, command string, _ error) {
+	s.Agent, command = name, "planledger setup --agent "+name
+	if c.IsSet("gateway") {
+		origin, err := gateway.ParseOrigin(strings.TrimSuffix(strings.TrimRight(c.String("gateway"), "/"), "/mcp"))
+		if err != nil {
+			return s, "", err
+		}
+		// A shell, or an agent that fills in variables, would read more into some characters that a URL's host may hold.
+		if strings.ContainsAny(string(origin), `!$&'()*+,;=<>"%`) {
+			return s, "", c.Usage("--gateway has a character that no host's name has")
+		}
+		s.TokenHint = agents.TokenAdvice(name)
+		s.Files, err = agents.GatewayFiles(name, string(origin)+"/mcp", c.App.Settings)
+		return s, command + ` --gateway "` + string(origin) + `"`, err
+	}
+	program, err := programPath()
+	if err == nil {
+		err = c.App.Team.FitForAgent(c.Ctx, name)
+	}
+	if err == nil {
+		s.Files, err = agents.Files(name, program, c.App.Settings)
+	}
+	return s, command, err
 }
 
 // programPath prefers the name on PATH, which an upgrade keeps, to the file behind it.
@@ -104,6 +126,9 @@ func writeAgentFiles(w *terminal.Writer, s agentSetup) {
 	}
 	if s.Written && slices.ContainsFunc(s.Files, agents.File.Pending) {
 		w.Printf("Restart the agent to load them.\n")
+	}
+	if s.TokenHint != "" {
+		w.Printf("%s\n", s.TokenHint)
 	}
 	if s.Next != "" {
 		w.Printf("\nNothing was written. To write: %s\n", terminal.Cyan.Of(s.Next))
