@@ -107,6 +107,8 @@ type Step struct {
 	Query string
 	// Follows names earlier steps that must be applied before this one may run.
 	Follows []string
+	// For will be the plan's [Basis.For]. The planner sets it.
+	For string
 }
 
 // Resolution is the result of resolving one step: its basis, or an error.

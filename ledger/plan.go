@@ -77,6 +77,8 @@ type Basis struct {
 	Before Values `json:"before,omitempty"`
 	// Watched holds the fields whose change would make the plan stale.
 	Watched Values `json:"watched,omitempty"`
+	// For says whom the write is for, if the policy has attribution. A connector puts it where the remote has room.
+	For string `json:"for,omitempty"`
 }
 
 // Recorded reports whether planning could read the target. It is false if another step had yet to create it.

@@ -26,6 +26,8 @@ type Policy struct {
 	// Automation lists the remote accounts, beside apps, whose edits and comments
 	// are the site's own reaction to a write. Each is an account's id or user name.
 	Automation []string `json:"automation,omitempty"`
+	// Attribution has a write say on the remote whom it was for.
+	Attribution bool `json:"attribution,omitempty"`
 	// Claim is how long a claim lasts. Settle is how long after its deadline a
 	// request may still land.
 	Claim  Duration `json:"claim,omitempty"`
@@ -151,6 +153,17 @@ func (p Policy) ClaimTime() time.Duration { return p.Claim.or(DefaultClaim) }
 
 // SettleTime is how long after a claim's deadline its request may still land.
 func (p Policy) SettleTime() time.Duration { return p.Settle.or(DefaultSettle) }
+
+// Attribute gives the [Basis.For] of a caller's plans. It uses authenticated names, and never a label.
+func (p Policy) Attribute(by Caller) string {
+	switch {
+	case !p.Attribution:
+		return ""
+	case by.Owner != "":
+		return by.Owner + ", by " + by.Name
+	}
+	return by.Name
+}
 
 // Validate lists what is wrong with the policy.
 func (p Policy) Validate() error {

@@ -35,6 +35,8 @@ func (p Policy) unknownKey(to Caller) string {
 	case to.Speaks(2):
 	case len(p.Automation) > 0:
 		return "automation"
+	case p.Attribution:
+		return "attribution"
 	case p.Files != nil:
 		return "files"
 	case p.Secrets != nil:

@@ -195,7 +195,7 @@ func (s *scene) readTargets(ctx context.Context) error {
 
 // again is a scene with the same issues, in which nothing has been resolved.
 func (s *scene) again(l *lookups) *scene {
-	d := &draft{Basis: ledger.Basis{Intent: s.Intent}, write: cmp.Or(s.asTyped, s.write), client: s.client}
+	d := &draft{Basis: ledger.Basis{Intent: s.Intent, For: s.For}, write: cmp.Or(s.asTyped, s.write), client: s.client}
 	return &scene{draft: d, connector: s.connector, lookups: l, scope: s.scope, issue: s.issue, other: s.other, reads: s.reads, recorded: &s.notes}
 }
 

@@ -158,7 +158,7 @@ func (c *addComment) before(context.Context, *scene) (ledger.Values, error) { re
 
 func (c *addComment) derive(d *draft) {
 	c.checkAudience(d)
-	stored, a := d.store(c.text()), audience{c.Visibility, c.Internal}
+	stored, a := d.attributed("text", d.store(c.text())), audience{c.Visibility, c.Internal}
 	d.Request = ledger.Request{Method: http.MethodPost, Path: d.issuePath("comment") + "?expand=properties", Body: commentBody(stored, a, d.markerProperty())}
 	d.Preview.Summary = "Comment on " + d.target(0).Key
 	d.shows(commentField, d.readable(stored))

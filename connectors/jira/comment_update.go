@@ -132,11 +132,13 @@ func (u *updateComment) resolve(ctx context.Context, s *scene) error {
 	if err := s.resolveMentions(ctx, u.text()); err != nil || len(s.Problems) > 0 {
 		return err
 	}
-	if trial := (&draft{client: s.client, notes: s.notes}); s.sameText(trial.store(u.text()), comment.Body) {
+	if s.sameText(u.stored(&draft{Basis: s.Basis, client: s.client, notes: s.notes}), comment.Body) {
 		s.idle = "comment " + string(u.ID) + " already has this text"
 	}
 	return nil
 }
+
+func (u *updateComment) stored(d *draft) ledger.JSON { return d.attributed("text", d.store(u.text())) }
 
 func (u *updateComment) derive(d *draft) {
 	// The marker goes under a key of its own, to leave those of the comment's earlier writes. Who may read the comment is
@@ -145,7 +147,7 @@ func (u *updateComment) derive(d *draft) {
 	for i := range marker {
 		marker[i].Key += "." + string(d.marker.PlanID)
 	}
-	stored, a := d.store(u.text()), u.audience(d)
+	stored, a := u.stored(d), u.audience(d)
 	if a.Internal == nil && d.meaning(projectType, "").Name == rest.ServiceDesk {
 		d.refuse("id", "Jira does not say whether the customer can read comment %s; add a new one, and say whether it is internal", u.ID)
 	}

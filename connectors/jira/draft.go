@@ -116,6 +116,9 @@ func (d *draft) derive(allowed []string) error {
 	}
 	d.warnOfStepNames()
 	d.Facts.Projects = slices.Compact(slices.Sorted(slices.Values(d.notes.Projects)))
+	if d.For != "" {
+		d.Facts.Identity = d.unattributedIdentity(allowed)
+	}
 	if d.Facts.Identity == "" {
 		d.Facts.Identity = identity(d.Request)
 	}

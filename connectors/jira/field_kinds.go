@@ -212,7 +212,10 @@ type reference struct {
 func (d *draft) item(c change, k kind, typed string) (wire, shown ledger.JSON) {
 	switch k {
 	case richKind:
-		wire = d.store(c.text(typed))
+		// A new issue has no history to carry the attribution.
+		if wire = d.store(c.text(typed)); d.Operation == createName && c.name == descriptionField {
+			wire = d.attributed(c.name, wire)
+		}
 		return wire, d.readable(wire)
 	case numberKind:
 		wire = number(typed)

@@ -86,15 +86,19 @@ func (s *scene) ownerOfProperties(properties []rest.Property) owner {
 
 // historyMetadata comes back on the changelog entry that its request makes.
 type historyMetadata struct {
-	Type      string         `json:"type"`
-	ExtraData *ledger.Marker `json:"extraData"`
+	Type        string         `json:"type"`
+	Description string         `json:"description,omitempty"`
+	ExtraData   *ledger.Marker `json:"extraData,omitempty"`
 }
 
+// markerHistory also carries the attribution, and has the preview say so.
 func (d *draft) markerHistory() *historyMetadata {
-	if d.marker == nil {
+	if d.For != "" {
+		d.warn("The entry in the issue's history will carry the note: " + d.attribution())
+	} else if d.marker == nil {
 		return nil
 	}
-	return &historyMetadata{Type: markerName, ExtraData: d.marker}
+	return &historyMetadata{Type: markerName, Description: d.attribution(), ExtraData: d.marker}
 }
 
 func markerOfHistory(h rest.History) ledger.Marker {

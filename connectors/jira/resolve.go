@@ -27,7 +27,7 @@ func (c *Connector) Resolve(ctx context.Context, q ledger.Inquiry) ([]ledger.Res
 	var steps, creates, others []*step
 	for _, asked := range q.Steps {
 		w, intent, err := c.parse(asked.Intent)
-		d := &draft{Basis: ledger.Basis{Intent: intent}, write: w, client: c.client}
+		d := &draft{Basis: ledger.Basis{Intent: intent, For: asked.For}, write: w, client: c.client}
 		s := &step{&scene{draft: d, connector: c, lookups: shared, scope: q.Scope, reads: new(reads)}, "@" + strings.TrimPrefix(asked.Name, "@"), err}
 		if project := rest.ProjectOf(intent.Key); err == nil && project != "" {
 			s.err = c.inScope(project)

@@ -103,7 +103,7 @@ func (t *transition) resolveComment(ctx context.Context, s *scene, chosen rest.T
 }
 
 func (t *transition) carriedText(d *draft) ledger.JSON {
-	return d.store(text{field: commentField, typed: t.carried().Text})
+	return d.attributed(commentField, d.store(text{field: commentField, typed: t.carried().Text}))
 }
 
 // deriveComment adds the carried comment to the request.
@@ -144,7 +144,7 @@ func (t *transition) readComment(ctx context.Context, s *scene, r *ledger.Receip
 	if t.carried().Text == "" || r.Note != "" && len(r.Differences) == 0 && !r.Verified {
 		return nil
 	}
-	sent, planned := t.carriedText(&draft{client: s.client, notes: s.notes}), rest.ID(unquoted(s.Watched[newestComment]))
+	sent, planned := t.carriedText(&draft{Basis: s.Basis, client: s.client, notes: s.notes}), rest.ID(unquoted(s.Watched[newestComment]))
 	for comment, err := range s.client.Comments(ctx, s.target(0).ID) {
 		if err != nil {
 			return err

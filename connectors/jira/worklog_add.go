@@ -28,6 +28,8 @@ type addWorklog struct {
 
 func (w *addWorklog) text() text { return text{field: "text", typed: w.Text} }
 
+func (w *addWorklog) hasText(d *draft) bool { return w.Text != "" || d.For != "" }
+
 func (w *addWorklog) tidy(p *parser) {
 	p.name(spentField, &w.TimeSpent)
 	if _, ok := secondsOf(w.TimeSpent, rest.WorkingTime{HoursPerDay: 8, DaysPerWeek: 5}); !ok && w.TimeSpent != "" {
@@ -110,8 +112,8 @@ func (w *addWorklog) unmarked(d *draft) worklogBody {
 		d.Add(ledger.PlanTampered, spentField, "the plan does not say how long the work took, or when it began")
 	}
 	body := worklogBody{Started: started.Format(rest.TimeLayout), Seconds: seconds}
-	if w.Text != "" {
-		body.Comment = d.store(w.text())
+	if w.hasText(d) {
+		body.Comment = d.attributed("text", d.store(w.text()))
 	}
 	return body
 }
@@ -121,7 +123,7 @@ func (w *addWorklog) derive(d *draft) {
 	d.Preview.Summary = "Log " + spent(body.Seconds) + " on " + d.target(0).Key
 	d.shows(spentField, quoted(spent(body.Seconds)))
 	d.shows(startedField, d.itemOf(timeKind, quoted(body.Started)))
-	if w.Text != "" {
+	if w.hasText(d) {
 		d.shows("text", d.readable(body.Comment))
 	}
 	// By default it starts when it is planned, which must not tell a repeat from the first.
@@ -158,7 +160,7 @@ func (w *addWorklog) receipt(s *scene, log *rest.Worklog, whose owner) ledger.Re
 	r := s.verifyState(ledger.Values{
 		spentField: quoted(spent(log.Seconds)), startedField: quoted(log.Started.UTC().Format(time.RFC3339)),
 	}, nil)
-	if w.Text != "" {
+	if w.hasText(s.draft) {
 		readsBack(&r, "text", s.readable(log.Comment), s.sameText(log.Comment, s.sentWorklog().Comment))
 	}
 	r.RemoteID, r.MarkerSeen = string(log.ID), whose == thisAttempt

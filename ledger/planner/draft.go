@@ -7,6 +7,7 @@ import (
 
 	"github.com/planledger/planledger/internal/secret"
 	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/ledger/client"
 )
 
 // draft is a step on its way to being a plan. The first error stops it.
@@ -79,12 +80,15 @@ type site struct{ driver, url string }
 func (d *draft) site() site { return site{d.driver, d.connector.Site()} }
 
 // resolve has each site's connector settle all of its steps at once, and derives their plans.
-func (p Planner) resolve(ctx context.Context, drafts []*draft, bound map[string]ledger.Target, policy ledger.Policy) error {
+func (p Planner) resolve(ctx context.Context, drafts []*draft, bound map[string]ledger.Target, prepared client.Prepared) error {
+	policy := prepared.Policy
 	secrets := p.Tokens.Under(policy.Secrets)
 	var sites []site
 	onSite := map[site][]*draft{}
 	for _, d := range drafts {
+		// A retry sends the same text as its forerunner, so that a look knows either. An undo puts back exactly what was there.
 		if d.err == nil && !d.stored {
+			d.For = policy.Attribute(prepared.Caller)
 			d.err = secrets.RefuseInStep(d.Step)
 		}
 		if d.err != nil {
@@ -119,7 +123,7 @@ func (p Planner) resolve(ctx context.Context, drafts []*draft, bound map[string]
 
 func (d *draft) derive(r ledger.Resolution, fields []string, secrets *secret.Scanner) {
 	d.basis, d.refs, d.subject, d.err = r.Basis, r.Refs, r.Subject, r.Err
-	if d.basis.Intent = d.Intent; d.err == nil {
+	if d.basis.Intent, d.basis.For = d.Intent, d.For; d.err == nil {
 		d.err = secrets.RefuseInBasis(d.basis)
 	}
 	if d.err != nil {

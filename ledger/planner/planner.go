@@ -93,7 +93,7 @@ func (p Planner) fill(ctx context.Context, o *order, finish func() (Result, erro
 	if err := p.expand(ctx, o); err != nil {
 		return Result{}, err
 	}
-	if err := p.resolve(ctx, o.drafts, nil, o.prepared.Policy); err != nil {
+	if err := p.resolve(ctx, o.drafts, nil, o.prepared); err != nil {
 		return Result{}, err
 	}
 	if ended := o.prepared.Ended; ended != nil {

@@ -161,7 +161,7 @@ func (p Planner) redraft(ctx context.Context, briefs []client.Brief, terms ledge
 		if _, err := p.Drivers.For(b.Plan); err != nil {
 			return nil, 0, err
 		}
-		step := ledger.Step{Intent: b.Plan.Intent}
+		step := ledger.Step{Intent: b.Plan.Intent, For: b.Plan.For}
 		if b.Record.Step != nil {
 			step.Name = b.Record.Step.Name
 		}
@@ -172,7 +172,7 @@ func (p Planner) redraft(ctx context.Context, briefs []client.Brief, terms ledge
 	if err != nil {
 		return nil, 0, err
 	}
-	return drafts, prepared.Position, p.resolve(ctx, drafts, bound, prepared.Policy)
+	return drafts, prepared.Position, p.resolve(ctx, drafts, bound, prepared)
 }
 
 func (p Planner) briefs(ctx context.Context, records []*ledger.Record) ([]client.Brief, error) {

@@ -88,7 +88,7 @@ func (p Planner) keepChangedFields(ctx context.Context, o *order, reversals []re
 			o.drafts[i].number, again = d.number, append(again, o.drafts[i])
 		}
 	}
-	return p.resolve(ctx, again, nil, o.prepared.Policy)
+	return p.resolve(ctx, again, nil, o.prepared)
 }
 
 // refuseChanged stops each reversal that would overwrite a later change, and lists
