@@ -1,8 +1,10 @@
 // Drives an MCP server with the official TypeScript SDK, and prints what it saw as JSON.
-// Usage: node client.js PROGRAM < calls.json, where each call is {tool, arguments} and "$ID" is the last plan made.
+// Usage: node client.js PROGRAM|URL < calls.json, where each call is {tool, arguments} and "$ID" is the last plan made.
+// A URL is a gateway's, and takes the token in PLANLEDGER_TOKEN. A call of a tool that is not offered gets null.
 import { json } from "node:stream/consumers";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 
@@ -14,7 +16,13 @@ client.setRequestHandler(ElicitRequestSchema, ({ params }) => {
   seen.questions.push(params.message);
   return { action: "accept", content: { confirm: "approve" } };
 });
-await client.connect(new StdioClientTransport({ command: process.argv[2], args: ["mcp"], env: process.env }));
+const server = process.argv[2];
+const headers = { Authorization: `Bearer ${process.env.PLANLEDGER_TOKEN}` };
+await client.connect(
+  /^https?:/.test(server)
+    ? new StreamableHTTPClientTransport(new URL(server), { requestInit: { headers } })
+    : new StdioClientTransport({ command: server, args: ["mcp"], env: process.env }),
+);
 
 const validators = {};
 for (const tool of (await client.listTools()).tools) {
@@ -28,6 +36,10 @@ for (const { name, arguments: takes } of (await client.listPrompts()).prompts) {
 
 let planId = "";
 for (const call of calls) {
+  if (!validators[call.tool]) {
+    seen.answers.push(null);
+    continue;
+  }
   const args = JSON.parse(JSON.stringify(call.arguments).replaceAll("$ID", planId));
   const { structuredContent, isError } = await client.callTool({ name: call.tool, arguments: args });
   planId = structuredContent.planId ?? planId;
