@@ -30,7 +30,7 @@ func TestAnAttributedWriteIsShownSentAndSettled(t *testing.T) {
 			if shown, sent := jsonOf(p.Plan.Preview), string(p.Plan.Request.Body); strings.Count(shown, attribution) != 1 || strings.Count(sent, attribution) != 1 {
 				b.Errorf("%s shows %s, and sends %s", line, shown, sent)
 			}
-			if r := b.lose(p, fault.DropAfter, func() {}); r.State != ledger.Applied || !r.Receipt.Verified {
+			if r := b.lose(p, fault.LoseReply, func() {}); r.State != ledger.Applied || !r.Receipt.Verified {
 				b.Errorf("%s was settled as %s", line, jsonOf(r))
 			}
 		}
