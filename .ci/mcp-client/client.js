@@ -1,6 +1,7 @@
 // Drives an MCP server with the official TypeScript SDK, and prints what it saw as JSON.
 // Usage: node client.js PROGRAM|URL < calls.json, where each call is {tool, arguments} and "$ID" is the last plan made.
 // A URL is a gateway's, and takes the token in PLANLEDGER_TOKEN. A call of a tool that is not offered gets null.
+// A call may have `before`, a URL to fetch first.
 import { json } from "node:stream/consumers";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
@@ -40,6 +41,7 @@ for (const call of calls) {
     seen.answers.push(null);
     continue;
   }
+  if (call.before) await fetch(call.before);
   const args = JSON.parse(JSON.stringify(call.arguments).replaceAll("$ID", planId));
   const { structuredContent, isError } = await client.callTool({ name: call.tool, arguments: args });
   planId = structuredContent.planId ?? planId;

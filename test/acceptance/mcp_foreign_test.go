@@ -2,6 +2,8 @@ package acceptance_test
 
 import (
 	"bytes"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,6 +12,7 @@ import (
 	"testing"
 
 	adosim "github.com/planledger/planledger/connectors/azuredevops/simulator"
+	jirasim "github.com/planledger/planledger/connectors/jira/simulator"
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/test/gatewaytest"
 	"github.com/planledger/planledger/test/programtest"
@@ -19,7 +22,7 @@ func TestTheTypeScriptSDKCallsEveryToolAndPrompt(t *testing.T) {
 	t.Parallel()
 	script, side := typeScriptClient(t), newParitySide(t)
 	side.SetPolicy(elicitationOn)
-	if questions := callEveryTool(t, side.User, everyTool(), script, programtest.Binary(t)); len(questions) != 3 {
+	if questions := callEveryTool(t, side.User, side.jira, everyTool(), script, programtest.Binary(t)); len(questions) != 3 {
 		t.Errorf("the questions were %q", questions)
 	}
 }
@@ -32,7 +35,7 @@ func TestTheTypeScriptSDKCallsEveryToolOfAGateway(t *testing.T) {
 	r.StartApplier()
 	tools := slices.DeleteFunc(everyTool(), func(tool string) bool { return strings.Contains(tool, "download") })
 	agent := programtest.New(t).With("PLANLEDGER_TOKEN=" + r.AddAgent("bot", "dana"))
-	if questions := callEveryTool(t, agent, tools, script, r.URL+"/mcp"); len(questions) != 0 {
+	if questions := callEveryTool(t, agent, r.Jira, tools, script, r.URL+"/mcp"); len(questions) != 0 {
 		t.Errorf("the questions were %q", questions)
 	}
 }
@@ -47,11 +50,12 @@ func typeScriptClient(t *testing.T) string {
 
 // callEveryTool runs the parity cases against a program or a URL, which must offer just these tools. It gives the
 // questions that the client was asked.
-func callEveryTool(t *testing.T, side *programtest.User, tools []string, script, server string) []string {
+func callEveryTool(t *testing.T, side *programtest.User, jira *jirasim.Server, tools []string, script, server string) []string {
 	remote := strings.HasPrefix(server, "http:")
 	type call struct {
 		Tool      string      `json:"tool"`
 		Arguments ledger.JSON `json:"arguments"`
+		Before    string      `json:"before,omitempty"`
 	}
 	var calls []call
 	cases := parityCases()
@@ -60,7 +64,13 @@ func callEveryTool(t *testing.T, side *programtest.User, tools []string, script,
 		cases = slices.DeleteFunc(cases, func(c parityCase) bool { return strings.Contains(c.arguments, `"queue":true`) })
 	}
 	for _, c := range cases {
-		calls = append(calls, call{c.tool, ledger.JSON(c.arguments)})
+		next := call{Tool: c.tool, Arguments: ledger.JSON(c.arguments)}
+		if c.before != nil {
+			colleague := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { c.before(jira) }))
+			t.Cleanup(colleague.Close)
+			next.Before = colleague.URL
+		}
+		calls = append(calls, next)
 	}
 	node := exec.Command("node", script, server)
 	node.Dir, node.Env, node.Stdin = side.Dir, side.Environ(), bytes.NewReader(ledger.MustJSON(calls))
@@ -82,8 +92,8 @@ func callEveryTool(t *testing.T, side *programtest.User, tools []string, script,
 		if answer.Error != nil {
 			code = answer.Error.Code
 		}
-		// This client's user approves, unless it is a gateway's, which never asks. Nobody edits behind its back.
-		if c.code == ledger.ApprovalRequired && !remote || c.before != nil {
+		// This client's user approves, unless it is a gateway's, which never asks.
+		if c.code == ledger.ApprovalRequired && !remote {
 			c.code = ""
 		}
 		if code != c.code || answer.IsError != (code != "") || code == "" && !answer.FitsSchema {

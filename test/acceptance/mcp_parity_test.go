@@ -45,6 +45,8 @@ func parityCases() []parityCase {
 	const id, run, ado = `{"planId":"$ID"}`, `{"kind":"build","buildId":103}`, "azure_devops_"
 	conflicting := same("apply $ID", "ledger_apply", id, ledger.Conflict)
 	conflicting.before = func(sim *jirasim.Server) { sim.Edit("ENG-2", "summary", "Changed by a colleague") }
+	stale := conflicting
+	stale.before = func(sim *jirasim.Server) { sim.Edit("ENG-2", "summary", "Changed once more") }
 	return []parityCase{
 		same("jira search project=ENG --limit 2", "jira_search", `{"jql":"project=ENG","limit":2}`, ""),
 		same("jira search project=", "jira_search", `{"jql":"project="}`, ledger.InputInvalid),
@@ -76,6 +78,9 @@ func parityCases() []parityCase {
 		plan("field.update", "ENG-2", `{"summary":1.10,"labels":{"add":["ui"]}}`, ""),
 		conflicting,
 		same("retry $ID", "ledger_retry", id, ledger.Conflict),
+		plan("comment.add", "ENG-2", `{"text":"Seen"}`, ""),
+		stale,
+		same("retry $ID", "ledger_retry", id, ""),
 		plan("assignee.update", "ENG-2", `{"assignee":"me"}`, ""),
 		same("queue $ID", "ledger_apply", `{"planId":"$ID","queue":true}`, ""),
 		same("cancel $ID --note No", "ledger_cancel", `{"planId":"$ID","note":"No"}`, ""),

@@ -29,11 +29,11 @@ func TestAnOwnerIsToldSignsInOnAPhoneAndApprovesWhatAnAgentPlanned(t *testing.T)
 		}
 	}})
 	r.AddPerson("dana", ledger.ApproverRole)
+	bot := r.Connect(r.AddAgent("triage-bot", "dana"))
 	r.Admin.SetPolicy("{attribution: true, rules: [{name: agents, actor: triage-bot, effect: approve, approvers: [dana]}]}")
 	r.StartApplier()
 	r.Jira.Edit("ENG-1", "summary", "Login is slow")
 
-	bot := r.Connect(r.AddAgent("triage-bot", "dana"))
 	id := bot.Call("jira_write_plan", `{"operation":"field.update","key":"ENG-1","input":{"summary":"Login times out after 30 s"},`+
 		`"reason":"The logs show a timeout"}`).PlanID
 	bot.Call("ledger_apply", `{"planId":"`+string(id)+`","queue":true}`)
