@@ -132,9 +132,10 @@ func (s *sheet) readIssues(ctx context.Context) error {
 	var keys, rich []string
 	for _, c := range s.columns {
 		ids := []string{c.field.ID, map[string]string{sprintField: s.sprintID, parentField: s.epicID}[c.name]}
-		if c.field.Kind == "" {
+		switch c.field.Kind {
+		case "":
 			ids[0] = ""
-		} else if c.field.Kind == richKind {
+		case richKind:
 			rich = append(rich, c.field.ID)
 		}
 		view = view.With(rest.View{Fields: slices.DeleteFunc(ids, func(id string) bool { return id == "" })})

@@ -34,7 +34,7 @@ func TestAColleaguesWatchedOrCarriedTextIsInNoFile(t *testing.T) {
 			}
 			section := u.Plan("description.update", key, "section=Notes", "text=Later")
 			u.OK("apply", section)
-			u.OK("apply", string(u.OK("undo", appended, section).Result().Plan.PlanID))
+			u.OK("apply", string(u.OK("undo", appended, section).Result().PlanID))
 			if got := sim.Issue(key).Description; strings.TrimSpace(got) != strings.TrimSpace(long.String()) {
 				t.Errorf("the undo left a description of %d bytes", len(got))
 			}

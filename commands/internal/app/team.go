@@ -166,7 +166,7 @@ func sameEnrolment(old, m ledger.Member) bool {
 func parseRoles(typed []string, hint string) (roles []ledger.Role, err error) {
 	names := namesIn(typed)
 	if len(names) == 0 {
-		return nil, ledger.Errorf(ledger.InputInvalid, "a member needs one or more of the roles %v", ledger.Roles()).WithHint(hint)
+		return nil, ledger.Errorf(ledger.InputInvalid, "a member needs one or more of the roles %v", ledger.Roles()).WithHint("%s", hint)
 	}
 	var problems ledger.Problems
 	for _, name := range names {

@@ -41,7 +41,7 @@ func auditFollow(c *Call) error {
 	if err != nil {
 		return err
 	}
-	defer out.Flush() //nolint:errcheck // It ends the last line. A reader that has gone needs none.
+	defer out.Flush() // It ends the last line. A reader that has gone needs none.
 	return events(c.Ctx, func(data []byte) error {
 		if c.Streams.OutScreen.Terminal {
 			data = terminal.EscapeJSON(data)

@@ -137,7 +137,8 @@ type nextStep struct{ Command, Who string }
 
 // NextStep is empty where the page itself says or does what comes next.
 func (c card) NextStep() nextStep {
-	may, who := true, ""
+	var may bool
+	var who string
 	switch verb, _, _ := strings.Cut(strings.TrimPrefix(c.Next, "planledger "), " "); verb {
 	case "apply":
 		may, who = c.maySteer(), "It is not queued, so it waits for "+c.Actor+" or an approver to apply it."
