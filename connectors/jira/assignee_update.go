@@ -48,12 +48,11 @@ func (a *assign) before(_ context.Context, s *scene) (ledger.Values, error) {
 
 func (a *assign) derive(d *draft) {
 	d.set(a.change())
-	if a.Assignee.Null {
-		d.edit("Unassign " + d.target(0).Key)
-	} else {
-		d.edit("Assign " + d.target(0).Key + " to " + d.meaning(assigneeField, a.Assignee.Value).Name)
+	if d.Preview.Summary = "Unassign " + d.target(0).Key; !a.Assignee.Null {
+		d.Preview.Summary = "Assign " + d.target(0).Key + " to " + d.meaning(assigneeField, a.Assignee.Value).Name
 	}
 	if !d.notes.Direct {
+		d.edit(d.Preview.Summary)
 		return
 	}
 	body := d.body().Fields[assigneeField]

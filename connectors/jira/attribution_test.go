@@ -82,3 +82,48 @@ func TestARetryKeepsItsAttribution(t *testing.T) {
 		b.equal("the retry's request", jsonOf(again.Plan.Request), jsonOf(first.Plan.Request))
 	})
 }
+
+func TestAttributedStepsFollowEachOther(t *testing.T) {
+	onSites(t, func(b *bench) {
+		b.attribute(true)
+		steps := b.applySet(b.tryPlanSet(
+			`new=issue.create {"project":"ENG","issueType":"Task","summary":"New","description":"Text"}`,
+			`description.update @new {"append":"More"}`,
+			`comment.add ENG-2 {"text":"See @{new}"}`,
+			`status.transition ENG-1 {"status":"In Progress","comment":"Begun"}`,
+		))
+		for _, key := range []string{"ENG-1", "ENG-2"} {
+			comments := b.sim.Issue(key).Comments
+			if text := comments[len(comments)-1].Text; strings.Count(text, attribution) != 1 {
+				b.Errorf("after %d steps, the comment on %s is %q", len(steps), key, text)
+			}
+		}
+	})
+}
+
+func TestANameInAnAttributionStaysText(t *testing.T) {
+	onSites(t, func(b *bench) {
+		b.attribute(true)
+		basis := b.plan(`comment.add ENG-1 {"text":"Hello"}`).Plan.Basis
+		basis.For = `CORP\_a_ *b* @[sam] [~sam] !c.png!`
+		derived, err := b.jira.Derive(basis, nil)
+		must(b.T, err)
+		for _, markup := range []string{`"marks"`, `"mention"`, ` [~sam]`, ` *b*`, ` !c.png!`} {
+			if sent := string(derived.Request.Body); strings.Contains(sent, markup) && b.cloud == strings.HasPrefix(markup, `"`) {
+				b.Errorf("%s is in %s", markup, sent)
+			}
+		}
+	})
+}
+
+func TestAnAssignmentWithNoEditPromisesNoAttribution(t *testing.T) {
+	onSites(t, func(b *bench) {
+		b.attribute(true)
+		basis := b.plan(`assignee.update ENG-7 {"assignee":null}`).Plan.Basis
+		basis.Resolved = ledger.JSON(`{"direct":true,` + string(basis.Resolved[1:]))
+		derived, err := b.jira.Derive(basis, nil)
+		if must(b.T, err); strings.Contains(jsonOf(derived), attribution) {
+			b.Errorf("the plan is %s", jsonOf(derived))
+		}
+	})
+}

@@ -94,7 +94,7 @@ type historyMetadata struct {
 // markerHistory also carries the attribution, and has the preview say so.
 func (d *draft) markerHistory() *historyMetadata {
 	if d.For != "" {
-		d.warn("The entry in the issue's history will carry the note: " + d.attribution())
+		d.warn("The entry in the issue's history carries the note: " + d.attribution())
 	} else if d.marker == nil {
 		return nil
 	}
