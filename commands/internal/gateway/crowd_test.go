@@ -78,11 +78,15 @@ func BenchmarkCrowd(b *testing.B) {
 		}
 		return lab.Millis(time.Since(began))
 	}
-	var plans, reads lab.Samples
+	// A list asks nothing of Jira, so no wait for the site can hide what the gateway adds.
+	list := func(agent *sdk.ClientSession) error { return callTool(ctx, agent, "ledger_list", `{"limit":1}`) }
+	calls := map[string]func(*sdk.ClientSession) error{"plan": plan, "read": read, "list": list}
+	remote, direct := map[string]lab.Samples{}, map[string]lab.Samples{}
 	for i := 0; b.Loop(); i++ {
-		agent := agents[i%len(agents)]
-		plans = append(plans, took(plan, agent)-took(plan, local))
-		reads = append(reads, took(read, agent)-took(read, local))
+		for name, call := range calls {
+			remote[name] = append(remote[name], took(call, agents[i%len(agents)]))
+			direct[name] = append(direct[name], took(call, local))
+		}
 	}
 	closePages()
 	if err := pages.Wait(); err != nil {
@@ -91,9 +95,10 @@ func BenchmarkCrowd(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(lab.PeakMemory(r.Process.Cmd.Process.Pid)), "peak-MB")
 	b.ReportMetric(float64(views.Load()), "views")
-	for name, added := range map[string]lab.Samples{"plan": plans, "read": reads} {
-		b.ReportMetric(added.Median(), name+"-added-ms")
-		b.ReportMetric(added.Quantile(0.95), name+"-added-p95-ms")
+	for name := range calls {
+		b.ReportMetric(remote[name].Median(), name+"-ms")
+		b.ReportMetric(remote[name].Median()-direct[name].Median(), name+"-added-ms")
+		b.ReportMetric(remote[name].Quantile(0.95)-direct[name].Quantile(0.95), name+"-added-p95-ms")
 	}
 }
 
