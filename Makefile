@@ -49,6 +49,13 @@ release:
 # planledger beside River and, with JIRA_CLI set, jira-cli. About a quarter of an hour.
 bench-peers:
 	test/bench/peers/run $(BENCHFLAGS)
+	$(MAKE) bench-bytes
+
+# The bytes that an agent reads, from the tests that hold them.
+.PHONY: bench-bytes
+bench-bytes:
+	@out=$$($(GO) test ./test/acceptance -count=1 -v -run 'TestToolDefinitions|TestAnswersAboutALargeSet|TestATicketsWholeFlow') || \
+		{ echo "$$out"; exit 1; }; echo "$$out" | sed -n 's/.*_test.go:[0-9]*: \(.* bytes\)$$/MCP, \1/p'
 
 # Flags for the chaos run, such as CHAOSFLAGS='-seed 7 -parts faults'. It needs Linux.
 CHAOSFLAGS ?=

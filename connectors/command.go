@@ -27,6 +27,9 @@ type Usage struct {
 	ToolDoc string
 	// Requires names the arguments that the tool's schema requires, beside those that the request's type does.
 	Requires []string
+	// ToolLists, if set, names the only arguments that the tool's schema lists. It still takes the rest. It is for a
+	// second name of a tool, whose first explains them.
+	ToolLists []string
 }
 
 // NoTool, as a [Usage]'s Tool, makes a command that agents are not offered.

@@ -46,10 +46,11 @@ func runCommands() []command {
 				"and 5 if the time ran out first.",
 			Examples: []string{"planledger ado status 103 --wait --timeout 30m"},
 			Omit:     []string{"log-id"},
-			Tool:     "azure_devops_get_status", ToolDoc: "Get how a run stands, and what failed. Prefer to get_run_status.",
+			Tool:     "azure_devops_get_status", ToolDoc: "Get how a run stands, and what failed.",
 		}, (*Service).Wait, writeRunStatus),
 		connectors.Read(usage{
 			Tool: "azure_devops_get_run_status", ToolDoc: "The same as get_status; prefer that.",
+			ToolLists: runArguments(),
 		}, (*Service).Status, nil),
 		connectors.Read(usage{
 			Name: "timeline", Summary: "list a run's stages, jobs, tasks and checks",
@@ -69,7 +70,7 @@ func logCommands() []command {
 				"`--grep` searches the selected task's log, or else those of all tasks in the job, the stage or the run.",
 			Examples: []string{`planledger ado logs --build-id 103 --job-name Linux --task-name "Run tests" --tail 50`, `planledger ado logs 103 --grep "timed? ?out"`},
 			Tool:     "azure_devops_get_logs",
-			ToolDoc:  "Read the selected task's or job's log; else the run's first. Prefer to get_log." + connectors.Untrusted,
+			ToolDoc:  "Read the selected task's or job's log; else the run's first." + connectors.Untrusted,
 		}, (*Service).Log, writeRunLog),
 		connectors.Read(usage{
 			Name: "logs list", Summary: "list a run's logs, each with the task or job that wrote it",
@@ -80,6 +81,7 @@ func logCommands() []command {
 			Name: "logs get", Summary: "the same as ado logs",
 			Examples: []string{"planledger ado logs get --build-id 103 --log-id 5 --start-line 100 --end-line 160"},
 			Tool:     "azure_devops_get_log", ToolDoc: "The same as get_logs; prefer that." + connectors.Untrusted,
+			ToolLists: runArguments(),
 		}, (*Service).Log, writeRunLog),
 	}
 }
@@ -162,3 +164,5 @@ func writeCommands() []command {
 		}, (*Service).rerunIntent),
 	}
 }
+
+func runArguments() []string { return []string{"kind", "buildId", "runId", "pipelineId", "url"} }

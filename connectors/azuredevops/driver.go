@@ -34,8 +34,11 @@ func Driver() ledger.Driver {
 		PolicyFields: func(string) ([]string, bool) { return nil, false },
 		Commands:     commands(),
 		Instructions: "In Azure DevOps tools, project overrides the one that is set up, " +
+			"kind says which id you give (build: buildId; pipelineRun: runId and pipelineId; pipeline: pipelineId; " +
+			"buildDefinition: definitionId; alias: pipelineAlias), " +
+			"url is a run's page or API route, which also selects its job, task or log, " +
 			"and raw adds the server's own payloads, which are large.",
-		Undescribed: []string{"project", "raw", "limit", "cursor", "reason", "ttl", "idempotencyKey", "allowDuplicate"},
+		Undescribed: []string{"project", "url", "raw", "limit", "cursor", "reason", "ttl", "idempotencyKey", "allowDuplicate"},
 		Prompts:     prompts(),
 		Sandbox:     connectors.Sandbox{Start: simulate},
 	}.Declare()

@@ -17,10 +17,10 @@ import (
 
 // Launch is what a run is started with.
 type Launch struct {
-	Branch     string            `json:"branch,omitempty" doc:"A branch, or a full ref. Default: the pipeline's own." flag:",nonempty" help:"the BRANCH, or a full ref; by default the pipeline's own"`
-	Commit     string            `json:"commit,omitempty" doc:"A full SHA. Default: where the branch points now." flag:",nonempty" help:"the commit's whole SHA; by default where the branch points now"`
+	Branch     string            `json:"branch,omitempty" doc:"Or a full ref. Default: the pipeline's." flag:",nonempty" help:"the BRANCH, or a full ref; by default the pipeline's own"`
+	Commit     string            `json:"commit,omitempty" doc:"A full SHA. Default: the branch's tip." flag:",nonempty" help:"the commit's whole SHA; by default where the branch points now"`
 	Parameters map[string]string `json:"parameters,omitempty" doc:"Template parameters, by name." flag:"parameter" help:"one template parameter, as NAME=VALUE"`
-	Variables  map[string]string `json:"variables,omitempty" doc:"Variables, by name. Never a secret: the ledger keeps them." flag:"variable" help:"one variable, as NAME=VALUE; never a secret"`
+	Variables  map[string]string `json:"variables,omitempty" doc:"By name. Never a secret: they are stored." flag:"variable" help:"one variable, as NAME=VALUE; never a secret"`
 }
 
 const launchHint = "Correct the command, and try again."

@@ -92,7 +92,7 @@ type LogRequest struct {
 	RunRequest
 	StartLine int    `json:"startLine,omitempty" doc:"Lines count from 1." help:"begin at line N, counting from 1"`
 	EndLine   int    `json:"endLine,omitempty" doc:"The last line to give." help:"end at line N"`
-	Tail      int    `json:"tail,omitempty" doc:"How many of the last lines to give. Default: 200." help:"show the last N lines; by default 200"`
+	Tail      int    `json:"tail,omitempty" doc:"How many last lines. Default: 200." help:"show the last N lines; by default 200"`
 	MaxBytes  int    `json:"maxBytes,omitempty" doc:"Default: 32768." help:"show at most N bytes; by default 32768, or 8192 with --grep"`
 	Grep      string `json:"grep,omitempty" doc:"A regexp: give only matching lines, of all selected tasks." flag:",nonempty" help:"show only the lines that match this PATTERN, a regular expression, in any case"`
 }

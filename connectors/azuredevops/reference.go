@@ -28,7 +28,7 @@ const (
 
 // RunRef names a run. It holds the ids of its kind, and no others.
 type RunRef struct {
-	Kind       string   `json:"kind" doc:"build (with buildId), pipelineRun (with runId and pipelineId) or url." flag:"-"`
+	Kind       string   `json:"kind" doc:"build, pipelineRun (needs pipelineId) or url." flag:"-"`
 	BuildID    input.ID `json:"buildId,omitempty" flag:",nonempty" help:"the run's ID; or give the run's URL as the argument"`
 	RunID      input.ID `json:"runId,omitempty" flag:",nonempty" help:"the run's ID, with --pipeline-id, to ask the Pipelines API"`
 	PipelineID input.ID `json:"pipelineId,omitempty" flag:",nonempty" help:"the pipeline's ID, with --run-id"`
@@ -37,9 +37,9 @@ type RunRef struct {
 
 // PipelineRef names a pipeline. It holds the key of its kind, and no other.
 type PipelineRef struct {
-	Kind string `json:"kind,omitempty" doc:"pipeline (with pipelineId), buildDefinition (with definitionId), alias (with pipelineAlias) or name." flag:"-"`
+	Kind string `json:"kind,omitempty" doc:"pipeline, buildDefinition, alias or name." flag:"-"`
 	// Name is read as a person types it: an id, a URL, an alias, or else a name.
-	Name         string   `json:"name,omitempty" doc:"The pipeline's name, or its page's URL." flag:"pipeline,nonempty" help:"the PIPELINE: its id, name, alias or URL" site:"url"`
+	Name         string   `json:"name,omitempty" doc:"The pipeline's name or URL." flag:"pipeline,nonempty" help:"the PIPELINE: its id, name, alias or URL" site:"url"`
 	PipelineID   input.ID `json:"pipelineId,omitempty" flag:",nonempty" help:"the pipeline's ID, in place of --pipeline"`
 	DefinitionID input.ID `json:"definitionId,omitempty" flag:"-"`
 	Alias        string   `json:"pipelineAlias,omitempty" flag:"-"`

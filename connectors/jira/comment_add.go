@@ -19,7 +19,7 @@ const (
 
 type addComment struct {
 	commentText
-	Visibility *visibility `json:"visibility,omitempty" doc:"Show it to one role or group only"`
+	Visibility *visibility `json:"visibility,omitempty" doc:"Who alone sees it"`
 	Internal   *bool       `json:"internal,omitempty" doc:"On a service desk, required: true hides it from the customer"`
 }
 

@@ -14,7 +14,7 @@ import (
 
 // ownComment names a comment that this ledger wrote.
 type ownComment struct {
-	ID input.ID `json:"id" doc:"The comment's id, as its receipt gives it"`
+	ID input.ID `json:"id" doc:"From its receipt"`
 }
 
 func (o ownComment) tidyID(p *parser) {

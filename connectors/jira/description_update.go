@@ -12,7 +12,7 @@ import (
 type updateDescription struct {
 	inHistory
 	Append  string  `json:"append,omitempty" doc:"Markdown to add at the end"`
-	Replace *string `json:"replace,omitempty" doc:"Markdown in place of all of it; empty clears"`
+	Replace *string `json:"replace,omitempty" doc:"All of it, in Markdown; empty clears"`
 	Section string  `json:"section,omitempty" doc:"The heading whose section text replaces"`
 	Text    *string `json:"text,omitempty" doc:"The section's new Markdown"`
 	Raw     bool    `json:"raw,omitempty" doc:"replace is ADF (Cloud) or wiki markup (Data Center)"`

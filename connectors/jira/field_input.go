@@ -57,14 +57,14 @@ func (c change) values() []string { return slices.Concat(c.Items, c.Add, c.Remov
 
 // commonFields are the fields that both a new issue and an edit can set.
 type commonFields struct {
-	Priority    input.Optional[string]     `json:"priority,omitzero" doc:"A priority's name"`
-	Labels      input.Optional[input.Edit] `json:"labels,omitzero" doc:"Labels, with no spaces"`
-	Components  input.Optional[input.Edit] `json:"components,omitzero" doc:"Components' names"`
-	FixVersions input.Optional[input.Edit] `json:"fixVersions,omitzero" doc:"Versions' names"`
+	Priority    input.Optional[string]     `json:"priority,omitzero" doc:"A name"`
+	Labels      input.Optional[input.Edit] `json:"labels,omitzero" doc:"No spaces"`
+	Components  input.Optional[input.Edit] `json:"components,omitzero" doc:"Names"`
+	FixVersions input.Optional[input.Edit] `json:"fixVersions,omitzero" doc:"Names"`
 	DueDate     input.Optional[string]     `json:"dueDate,omitzero" doc:"A date, as 2026-01-31"`
 	Parent      input.Optional[string]     `json:"parent,omitzero" doc:"The parent's key, or @name"`
 
-	AffectsVersions   input.Optional[input.Edit] `json:"affectsVersions,omitzero" doc:"Versions' names"`
+	AffectsVersions   input.Optional[input.Edit] `json:"affectsVersions,omitzero" doc:"Names"`
 	Environment       input.Optional[input.Text] `json:"environment,omitzero" doc:"Markdown"`
 	Reporter          input.Optional[string]     `json:"reporter,omitzero" doc:"A person"`
 	OriginalEstimate  input.Optional[string]     `json:"originalEstimate,omitzero" doc:"Such as 1d 4h"`

@@ -21,7 +21,7 @@ const (
 )
 
 type createIssue struct {
-	Project     string                 `json:"project,omitempty" doc:"The project's key; by default the parent's, or the only bound one"`
+	Project     string                 `json:"project,omitempty" doc:"Default: the parent's, or the only bound one"`
 	IssueType   string                 `json:"issueType,omitempty" doc:"Such as Task or Bug; required without from"`
 	Summary     string                 `json:"summary,omitempty" doc:"One line; required without from"`
 	Description input.Text             `json:"description,omitzero" doc:"Markdown"`

@@ -24,7 +24,7 @@ const (
 
 // link names a link to another issue, or to a web page.
 type link struct {
-	Relation string `json:"relation,omitempty" doc:"As a person says it: blocks, is blocked by, relates to"`
+	Relation string `json:"relation,omitempty" doc:"Such as blocks, is blocked by, relates to"`
 	Issue    string `json:"issue,omitempty" doc:"The other issue's key, or @name"`
 	URL      string `json:"url,omitempty" doc:"A web page, in place of relation and issue"`
 	Title    string `json:"title,omitempty" doc:"The page's title"`

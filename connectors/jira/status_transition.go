@@ -18,8 +18,8 @@ const transitionName = "transition"
 type transition struct {
 	inHistory
 	Status     string                 `json:"status" doc:"The status to move to"`
-	Transition input.ID               `json:"transition,omitempty" doc:"A transition's name or id, where several lead there"`
-	Fields     map[string]ledger.JSON `json:"fields,omitempty" doc:"Fields of the transition's screen, such as resolution"`
+	Transition input.ID               `json:"transition,omitempty" doc:"Name or id, where several lead there"`
+	Fields     map[string]ledger.JSON `json:"fields,omitempty" doc:"The screen's, such as resolution"`
 	Comment    string                 `json:"comment,omitempty" doc:"Markdown"`
 	Internal   *bool                  `json:"internal,omitempty" doc:"As for comment.add"`
 }

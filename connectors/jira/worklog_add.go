@@ -22,7 +22,7 @@ const (
 
 type addWorklog struct {
 	TimeSpent string `json:"timeSpent" doc:"Such as 90m, 1h 30m or 2d"`
-	Started   string `json:"started,omitempty" doc:"A time with its zone; by default the time of planning"`
+	Started   string `json:"started,omitempty" doc:"A time with its zone; default: now"`
 	Text      string `json:"text,omitempty" doc:"Markdown"`
 }
 

@@ -128,7 +128,7 @@ func TestAnErasedTextIsNowhereAndTheHistoryStillVerifies(t *testing.T) {
 	noError(t, err)
 	backup, err := io.ReadAll(unzipped)
 	noError(t, err)
-	outputs := []string{string(backup), agent.text("ledger_show", planIDArgument(comment)), agent.text("ledger_list", "{}")}
+	outputs := []string{string(backup), agent.text("ledger_show", planIDArgument(comment)), agent.text("ledger_list", `{"detail":true}`)}
 	for _, args := range [][]string{
 		{"audit", "export"}, {"audit", "export", "--proof"}, {"audit", "export", "--format", "csv"}, {"audit", "log", "--text"}, {"list"}, {"list", "--text"},
 		{"show", comment}, {"show", undo, "--text"}, {"show", noted, "--text"},

@@ -18,7 +18,7 @@ func TestAnAnswerSaysWhatToDoInstead(t *testing.T) {
 	}{
 		{"jira_write_plan", `{"operation":"description.update","key":"ENG-1","input":{"section":"Nowhere","text":"x"}}`, ledger.InputInvalid, []string{"new section, give append"}},
 		{"ledger_plan", `{"steps":[{"operation":"field.update","key":"ENG-1","input":{"labels.add":"x"}}]}`, ledger.FieldNotAllowed, []string{`{"labels": {"add": [...]}}`}},
-		{"azure_devops_get_status", `{"buildId":103}`, ledger.InputInvalid, []string{"Always give kind: build (with buildId)"}},
+		{"azure_devops_get_status", `{"buildId":103}`, ledger.InputInvalid, []string{"Always give kind: build, pipelineRun"}},
 		{"azure_devops_list_builds", `{"pipelineId":10}`, ledger.InputInvalid, []string{`kind: is required; with pipelineId it is "pipeline"`}},
 		{"azure_devops_rerun", `{"kind":"build","buildId":103}`, ledger.ApprovalRequired, []string{"was made", "Do not plan it again", "planledger approve", "ledger_apply"}},
 	} {
@@ -39,7 +39,7 @@ func TestAnAppliedStepGivesTheRealKeys(t *testing.T) {
 		{"id":"b","operation":"issue.create","input":{"project":"ENG","issueType":"Story","summary":"Two","parent":"@a"}},
 		{"operation":"link.add","key":"@a","input":{"relation":"blocks","issue":"@b"}},
 		{"operation":"comment.add","key":"@a","input":{"text":"Ask @a team"}}]}`)
-	steps := c.gives(ledger.Applied, "ledger_apply", planIDArgument(set.PlanID)).Steps
+	steps := c.gives(ledger.Applied, "ledger_apply", `{"planId":"`+string(set.PlanID)+`","detail":true}`).Steps
 	a, b, link, comment := steps[0], steps[1], steps[2], steps[3]
 	requireText(t, link.Summary, a.Key+" blocks "+b.Key)
 	requireText(t, string(ledger.MustJSON(comment.IntendedAfter)), "Ask @a team")

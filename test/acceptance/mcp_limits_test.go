@@ -29,7 +29,7 @@ func TestAnnotationsAreTrueAndNoAnswerHoldsAToken(t *testing.T) {
 		plans  string
 	}
 	look := func() world {
-		return world{len(side.jira.Writes()) + len(side.ado.Writes()), c.text("ledger_list", `{}`)}
+		return world{len(side.jira.Writes()) + len(side.ado.Writes()), c.text("ledger_list", `{"detail":true}`)}
 	}
 	for _, row := range parityCases() {
 		effect, arguments, before := effects[row.tool], strings.ReplaceAll(row.arguments, "$ID", side.plan), look()

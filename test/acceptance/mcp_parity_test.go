@@ -89,9 +89,9 @@ func parityCases() []parityCase {
 		plan("assignee.update", "ENG-7", `{"assignee":null}`, ""),
 		same("apply $ID", "ledger_apply", id, ""),
 		same("undo $ID", "ledger_undo", id, ""),
-		same("plan -", "ledger_plan", `{"steps":`+paritySteps+`}`, ""),
-		same("apply $ID", "ledger_apply", id, ""),
-		same("list --state failed --key ENG-2", "ledger_list", `{"states":["failed"],"key":"ENG-2"}`, ""),
+		same("plan -", "ledger_plan", `{"steps":`+paritySteps+`,"detail":true}`, ""),
+		same("apply $ID", "ledger_apply", `{"planId":"$ID","detail":true}`, ""),
+		same("list --state failed --key ENG-2", "ledger_list", `{"states":["failed"],"key":"ENG-2","detail":true}`, ""),
 		same("reconcile", "ledger_reconcile", `{}`, ""),
 
 		same("ado doctor", ado+"doctor", `{}`, ""),

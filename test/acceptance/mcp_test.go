@@ -116,8 +116,8 @@ func TestToolDefinitionsAreSmallAndPlain(t *testing.T) {
 		return slices.DeleteFunc(everyTool(), func(name string) bool { return strings.HasPrefix(name, prefix) })
 	}
 	readOnly := check("with nothing set up", 24_000, everyTool())
-	if others := len(everyTool()) - len(readOnly); others != 10 {
-		t.Errorf("%d tools are not marked read-only, want 10; those that are: %v", others, readOnly)
+	if others := len(everyTool()) - len(readOnly); others != 12 {
+		t.Errorf("%d tools are not marked read-only, want 12; those that are: %v", others, readOnly)
 	}
 	u.ADO(adosim.Options{})
 	check("with Azure DevOps alone", 24_000, without("jira_"))
@@ -125,7 +125,7 @@ func TestToolDefinitionsAreSmallAndPlain(t *testing.T) {
 	check("with both", 24_000, everyTool())
 	check("with --read-only", 24_000, readOnly, "--read-only")
 	u.Setenv("ADO_ORGANIZATION=")
-	check("with Jira alone", 10_000, without("azure_"))
+	check("with Jira alone", 12_000, without("azure_"))
 	requireNoHome(t, u)
 }
 

@@ -95,7 +95,7 @@ func TestAQueryPlansAStepForEachMatchOrNone(t *testing.T) {
 
 	set := startMCP(t, u, mcpOptions{}).result("jira_write_plan",
 		`{"operation":"field.update","jql":"labels = old ORDER BY key","input":{"priority":"Low"}}`)
-	if len(set.Grouped) != 2 || len(set.Grouped[0].Targets) != 119 || len(set.Steps) > 0 || set.Counts[ledger.Planned] != 120 {
+	if len(set.Grouped) != 2 || set.Grouped[0].Count != 119 || len(set.Steps) > 0 || set.Counts[ledger.Planned] != 120 {
 		t.Errorf("an agent is given %s", ledger.MustJSON(set))
 	}
 

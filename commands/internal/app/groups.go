@@ -56,6 +56,9 @@ type Group struct {
 	Warnings []string `json:"warnings,omitempty"`
 	// Each is empty if the steps differ in nothing but the target.
 	Each []Particulars `json:"each,omitempty"`
+	// Count and TextLeftOut belong to a sample, whose Targets and Each are only the first.
+	Count       int  `json:"count,omitempty"`
+	TextLeftOut bool `json:"textLeftOut,omitempty"`
 	// Places are those of the steps in the set, from 0.
 	Places []int `json:"-"`
 }
@@ -158,30 +161,6 @@ func withoutWord(text, word string) string {
 		words[at] = "…"
 	}
 	return strings.Join(words, " ")
-}
-
-// mostStepsForAgents is the most steps that [Result.Condensed] leaves as they are.
-const mostStepsForAgents = 100
-
-// Condensed is the result for a reader who pays by the byte. A very large set has groups in place of its steps, and
-// keeps only the steps that say more than their group does.
-func (r Result) Condensed() Result {
-	if r.Plan == nil {
-		return r
-	}
-	set := *r.Plan
-	if set.Notes = r.FoldedNotes(); len(r.Steps) > mostStepsForAgents {
-		set.Grouped, set.Steps = r.Groups(), slices.DeleteFunc(slices.Clone(r.Steps), (*Plan).uneventful)
-	}
-	r.Plan = &set
-	return r
-}
-
-func (p *Plan) uneventful() bool {
-	if w := p.Written; w != nil {
-		return w.Verified && !w.Created && len(w.Overwritten)+len(w.Overtaken) == 0 && w.ReceiptNote == ""
-	}
-	return p.Error == nil && p.Failure == nil && p.Uncertain == nil
 }
 
 // skippedStep matches the planner's note of a step that would change nothing.

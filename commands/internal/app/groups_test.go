@@ -38,13 +38,13 @@ func TestGroupsHideNoDifferenceAndKeepEachTargetsOrder(t *testing.T) {
 
 func TestAnAgentKeepsTheStepsAndNotesThatNeedIt(t *testing.T) {
 	set := &Plan{Notes: []string{"Ignored columns: Votes."}}
-	for i := range mostStepsForAgents + 1 {
+	for i := range LargeSet + 1 {
 		set.Steps = append(set.Steps, &Plan{Target: fmt.Sprint(i), Written: &Written{Verified: i != 7}, record: &ledger.Record{}})
 		set.Notes = append(set.Notes, fmt.Sprintf("step %d: ENG-1 already has these values", i))
 	}
 	set.Steps[9].Written, set.Steps[9].Uncertain = nil, &Uncertainty{}
 	got := Result{Plan: set}.Condensed()
-	if !slices.Equal(got.Steps, []*Plan{set.Steps[7], set.Steps[9]}) || len(got.Notes) != 2 || len(set.Steps) != mostStepsForAgents+1 {
+	if len(got.Steps) != 2 || got.Steps[0].Target != "7" || got.Steps[1].Target != "9" || len(got.Notes) != 2 || len(set.Steps) != LargeSet+1 {
 		t.Errorf("an agent is given %s", ledger.MustJSON(got))
 	}
 }

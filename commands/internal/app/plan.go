@@ -61,6 +61,8 @@ type Plan struct {
 	// Overview sums up a large set. Grouped stands for the steps that [Result.Condensed] has left out.
 	Overview []Kind  `json:"overview,omitempty"`
 	Grouped  []Group `json:"groups,omitempty"`
+	// More says how to read the steps that a sample leaves out.
+	More string `json:"more,omitempty"`
 	// Notes say what was skipped, or cannot be undone.
 	Notes []string `json:"notes,omitempty"`
 
@@ -78,7 +80,7 @@ type Plan struct {
 
 // Written is what an applied plan has beside the rest.
 type Written struct {
-	After       ledger.Values   `json:"after"`
+	After       ledger.Values   `json:"after,omitzero"`
 	Verified    bool            `json:"verified"`
 	Key         string          `json:"key"`
 	URL         string          `json:"url"`

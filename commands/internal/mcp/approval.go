@@ -27,7 +27,7 @@ const (
 func (s *server) seekApproval(c *call, planned app.Result) (*sdk.CallToolResult, error) {
 	question := s.questionFor(c, planned.Plan)
 	if question == nil {
-		return s.reply(planned)
+		return s.reply(c.shaped(planned))
 	}
 	if answersByCalling(c.request) {
 		return &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{questionID: question}, RequestState: s.questions.put(planned)}, nil
@@ -35,7 +35,7 @@ func (s *server) seekApproval(c *call, planned app.Result) (*sdk.CallToolResult,
 	ctx, cancel := context.WithTimeout(c.ctx, questionLife)
 	defer cancel()
 	answer, _ := c.request.Session.Elicit(ctx, question) // A failure gives no answer, and that is no approval.
-	return s.reply(c.settle(planned, answer))
+	return s.reply(c.shaped(c.settle(planned, answer)))
 }
 
 // answersByCalling is true from the protocol of 2026-07-28, whose requests name their version. There a server cannot

@@ -29,6 +29,7 @@ func driverTools(d *connectors.Declaration, drivers ledger.Drivers) (tools []too
 			return
 		}
 		t := build()
+		t.listed = u.ToolLists
 		t.schema.Required = append(t.schema.Required, u.Requires...)
 		undescribed := slices.Clone(d.Undescribed)
 		if t.plans {
@@ -51,11 +52,12 @@ func driverTools(d *connectors.Declaration, drivers ledger.Drivers) (tools []too
 		add(action.Usage, func() tool { return actionTool(d, action) })
 	}
 	if d.WritePlan != nil {
-		add(d.WritePlan.Usage, func() tool { return writePlanTool(d) })
+		add(d.WritePlan.Usage, func() tool { return condensing(writePlanTool(d)) })
 	}
 	if u := d.WriteApply; u != nil {
 		add(*u, func() tool {
-			return declare(u.Tool, u.ToolDoc, appliesOnce(), func(c *call, args planArgs) (any, error) { return c.apply(args), nil })
+			apply := func(c *call, args planArgs) (any, error) { return c.apply(args), nil }
+			return condensing(declare(u.Tool, u.ToolDoc, appliesOnce(), apply))
 		})
 	}
 	return tools

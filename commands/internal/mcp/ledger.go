@@ -19,11 +19,12 @@ type (
 	}
 	applyArgs struct {
 		planArgs
-		Queue bool `json:"queue,omitempty" doc:"Hand it to running appliers instead, and do not wait"`
+		Queue bool `json:"queue,omitempty" doc:"Leave it to running appliers"`
 	}
 	showArgs struct {
 		planArgs
-		WaitSeconds int `json:"waitSeconds,omitempty" doc:"First wait up to this long for it to be approved, or to end"`
+		WaitSeconds int    `json:"waitSeconds,omitempty" doc:"First wait this long for approval, or its end"`
+		Cursor      string `json:"cursor,omitempty" doc:"Pages through a set's steps"`
 	}
 	cancelArgs struct {
 		planArgs
@@ -36,23 +37,20 @@ type (
 
 func ledgerTools(offered []*connectors.Declaration, drivers ledger.Drivers) []tool {
 	list := declare("ledger_list", "List plans, newest first.", readsLedger(),
-		func(c *call, r app.ListRequest) (any, error) { return c.app.Queries.List(c.ctx, r), nil })
+		func(c *call, r app.ListRequest) (any, error) { return c.list(r), nil })
 	offerSites(list.schema, drivers.Several(""), drivers)
-	return []tool{
+	tools := []tool{
 		changeSetTool(offered, drivers),
-		declare("ledger_apply", "Send any plan or change set, at most once, and verify it. Applying a set again carries on. Prefer to jira_write_apply.", appliesOnce(),
+		declare("ledger_apply", "Send any plan or change set, at most once, and verify it. Applying a set again carries on.", appliesOnce(),
 			func(c *call, args applyArgs) (any, error) {
 				if args.Queue {
 					return c.app.Reviews.Queue(c.ctx, []string{args.PlanID}), nil
 				}
 				return c.apply(args.planArgs), nil
 			}),
-		declare("ledger_show", "Show a plan or a change set: its status, preview, receipt and events.", readsLedger(),
+		declare("ledger_show", "Show a plan or a change set.", readsLedger(),
 			func(c *call, args showArgs) (any, error) {
-				if args.WaitSeconds > 0 {
-					return c.app.Outcomes.ShowAfterWait(c.ctx, args.PlanID, time.Duration(args.WaitSeconds)*time.Second), nil
-				}
-				return c.app.Queries.Show(c.ctx, args.PlanID), nil
+				return c.show(args), nil
 			}),
 		list, undoTool(), retryTool(),
 		declare("ledger_cancel", "End a plan or a change set that has not been sent.",
@@ -60,12 +58,32 @@ func ledgerTools(offered []*connectors.Declaration, drivers ledger.Drivers) []to
 			func(c *call, args cancelArgs) (any, error) {
 				return c.app.Reviews.Cancel(c.ctx, []string{args.PlanID}, args.Note), nil
 			}),
-		declare("ledger_reconcile", "Look on the remote for uncertain writes, and record what is found. Sends no write.",
+		declare("ledger_reconcile", "Look for uncertain writes, and record what is found. Sends none.",
 			sdk.ToolAnnotations{DestructiveHint: new(false), IdempotentHint: true},
 			func(c *call, args reconcileArgs) (any, error) {
 				return c.app.Applying.Reconcile(c.ctx, strings.Fields(args.PlanID)), nil
 			}),
 	}
+	for i, t := range tools {
+		if t.name == "ledger_show" || t.name == "ledger_list" {
+			t.schema.Properties[detailArgument] = &schema{Type: "boolean", Description: "Whole objects: long"}
+		}
+		tools[i] = condensing(t)
+	}
+	return tools
+}
+
+func (c *call) show(args showArgs) (shown app.Result) {
+	if args.WaitSeconds > 0 {
+		shown = c.app.Outcomes.ShowAfterWait(c.ctx, args.PlanID, time.Duration(args.WaitSeconds)*time.Second)
+	} else {
+		shown = c.app.Queries.Show(c.ctx, args.PlanID)
+	}
+	if args.Cursor == "" || c.whole {
+		return shown
+	}
+	c.whole = true // A page is as short as it can be.
+	return shown.StepsFrom(args.Cursor)
 }
 
 func (c *call) apply(args planArgs) app.Result {
@@ -133,7 +151,7 @@ func changeSetTool(offered []*connectors.Declaration, drivers ledger.Drivers) to
 		{Name: "operation", Type: ledger.StringParam, Required: true},
 		{Name: "key", Type: ledger.StringParam},
 		{Name: "input", Type: ledger.ObjectParam, Doc: stepHelp(offered)},
-		{Name: "id", Type: ledger.StringParam, Doc: "Names the issue that this step creates: later steps use @id as a key, parent or issue"},
+		{Name: "id", Type: ledger.StringParam, Doc: "Later steps use @id as the key of what this one creates"},
 		{Name: "site", Type: ledger.StringParam},
 	})
 	t.schema.Properties["steps"] = &schema{Type: "array", Items: step}

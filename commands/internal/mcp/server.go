@@ -43,7 +43,7 @@ func instructions(drivers []*connectors.Declaration) string {
 	return text + dataNotice
 }
 
-const guidance = `To write: plan it, check the preview (before, intendedAfter, warnings), then apply it by planId. Planning sends nothing. For several writes, use one ledger_plan. Plans outlive this server, and also apply from a shell.
+const guidance = `To write: plan it, check the preview (before, intendedAfter, warnings), then apply it by planId. Planning sends nothing. For several writes, use one ledger_plan. A set of over 20 steps answers with counts and a sample: ledger_show with its cursor gives exactly what each step writes. Plans outlive this server, and also apply from a shell.
 
 An error has a code and a hint. Hints and "next" name shell commands: for apply, show, wait, list, cancel, reconcile, retry and undo, use the ledger_ tools. Only a person can run approve, resolve, resume, policy and setup: pass those commands on, and never run them yourself.
 - APPROVAL_REQUIRED, or status awaiting-approval: the plan was made, so never plan it again. Ask the person to approve, wait with ledger_show, then call ledger_apply.

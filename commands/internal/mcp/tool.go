@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -30,6 +31,10 @@ type tool struct {
 	plans bool
 	// saves says that it writes below the working directory.
 	saves bool
+	// condenses says that it takes the argument detail.
+	condenses bool
+	// listed, if set, names the only arguments that the definition lists.
+	listed []string
 	// document names the argument of type [document], if there is one.
 	document string
 	// run gives the object that the same command prints.
@@ -75,7 +80,12 @@ func (c *call) refuseArguments(err error, params []ledger.Param) error {
 }
 
 func (t tool) definition() *sdk.Tool {
-	return &sdk.Tool{Name: t.name, Description: t.description, InputSchema: t.schema, Annotations: &t.effect}
+	shown := *t.schema
+	if t.listed != nil {
+		shown.Properties = maps.Clone(shown.Properties)
+		maps.DeleteFunc(shown.Properties, func(name string, _ *schema) bool { return name != "site" && !slices.Contains(t.listed, name) })
+	}
+	return &sdk.Tool{Name: t.name, Description: t.description, InputSchema: &shown, Annotations: &t.effect}
 }
 
 // call is one call of a tool.
@@ -86,6 +96,8 @@ type call struct {
 	arguments map[string]json.RawMessage
 	// lifted is the tool's document, as it was given.
 	lifted json.RawMessage
+	// whole says that the answer is not to be condensed.
+	whole bool
 }
 
 // document holds the place of an argument that a command reads from a file. It is read by the same code, with the same
@@ -107,7 +119,8 @@ func (s *server) handler(serving context.Context, t tool) sdk.ToolHandler {
 		c := &call{ctx: ctx, app: a, request: request}
 
 		if t.plans && request.Params.RequestState != "" {
-			return s.reply(s.resume(c))
+			_ = c.read(t) // The first call had the same arguments, and passed.
+			return s.reply(c.shaped(s.resume(c)))
 		}
 		answer, err := c.run(t)
 		if err != nil {
@@ -116,16 +129,25 @@ func (s *server) handler(serving context.Context, t tool) sdk.ToolHandler {
 		if result, ok := answer.(app.Result); ok && result.Error != nil {
 			secret.MaskAll(a.Masker(), result.Error)
 		}
-		if planned, ok := answer.(app.Result); ok && t.plans {
-			return s.seekApproval(c, planned)
+		if result, ok := answer.(app.Result); ok && t.plans {
+			return s.seekApproval(c, result)
+		} else if ok {
+			answer = c.shaped(result)
 		}
 		return s.reply(answer)
 	}
 }
 
 func (c *call) run(t tool) (any, error) {
+	if err := c.read(t); err != nil {
+		return nil, err
+	}
+	return t.run(c)
+}
+
+func (c *call) read(t tool) error {
 	if raw := c.request.Params.Arguments; len(raw) > 0 && json.Unmarshal(raw, &c.arguments) != nil {
-		return nil, ledger.Errorf(ledger.InputInvalid, "the arguments are not a JSON object").WithHint("Give them as keys and values.")
+		return ledger.Errorf(ledger.InputInvalid, "the arguments are not a JSON object").WithHint("Give them as keys and values.")
 	}
 	if c.arguments == nil {
 		c.arguments = map[string]json.RawMessage{}
@@ -137,14 +159,14 @@ func (c *call) run(t tool) (any, error) {
 	if c.lifted = c.arguments[t.document]; c.lifted != nil {
 		c.arguments[t.document] = json.RawMessage("{}")
 	}
-	return t.run(c)
+	if t.condenses {
+		return c.liftDetail()
+	}
+	return nil
 }
 
 func (s *server) reply(answer any) (*sdk.CallToolResult, error) {
-	result, aboutPlans := answer.(app.Result)
-	if aboutPlans {
-		answer = result.Condensed()
-	}
+	result, _ := answer.(app.Result)
 	data, err := terminal.JSON(answer, false)
 	if err != nil {
 		return nil, err

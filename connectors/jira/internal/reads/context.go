@@ -13,7 +13,7 @@ import (
 // ContextRequest asks for what one needs to decide about some issues.
 type ContextRequest struct {
 	Keys   []string `json:"keys" doc:"Issue keys or URLs" arg:"KEY..." site:"url"`
-	Fields []string `json:"fields,omitempty" doc:"More fields to give, by name or id; all means every custom field" flag:"field" help:"also give this FIELD, by name or id; all means every custom field"`
+	Fields []string `json:"fields,omitempty" doc:"More fields, by name or id; all adds every custom one" flag:"field" help:"also give this FIELD, by name or id; all means every custom field"`
 }
 
 // Context gives each issue's facts, its ties to other issues and where it can move, but none of its long texts.

@@ -10,7 +10,7 @@ import (
 // FullRequest asks for all of some issues.
 type FullRequest struct {
 	ContextRequest
-	Comments *int `json:"comments,omitempty" doc:"Give only this many comments, the newest" help:"only the newest N comments, and not all"`
+	Comments *int `json:"comments,omitempty" doc:"Only this many, the newest" help:"only the newest N comments, and not all"`
 	WebLinks bool `json:"webLinks,omitempty" doc:"Also give the links to web pages" help:"also give the links to web pages, at one more request for each issue"`
 }
 
