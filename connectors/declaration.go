@@ -40,6 +40,14 @@ func (d Driver[S, C]) Declare() ledger.Driver {
 	if check := d.SignIn.Check; check != nil {
 		x.SignIn = func(c ledger.Connector, ctx context.Context) (Account, error) { return check(c.(C), ctx) }
 	}
+	if run := d.SelfTest.Run; run != nil {
+		x.SelfTest.Run = func(c ledger.Connector, ctx context.Context, r TrialRequest, t Trial) error {
+			return run(c.(C), ctx, r, t)
+		}
+	}
+	if writes := d.SelfTest.Writes; writes != nil {
+		x.SelfTest.Writes = func(c ledger.Connector, r TrialRequest) (string, error) { return writes(c.(C), r) }
+	}
 	return ledger.Driver{Name: d.Name, Operations: d.Operations, Declaration: x}
 }
 
@@ -99,6 +107,7 @@ type Declaration struct {
 	Undescribed  []string
 	Prompts      []Prompt
 	Sandbox      Sandbox
+	SelfTest     SelfTest[ledger.Connector]
 }
 
 // Declares names the driver.

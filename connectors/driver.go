@@ -62,6 +62,7 @@ type Driver[S any, C ledger.Connector] struct {
 	Undescribed []string
 	Prompts     []Prompt
 	Sandbox     Sandbox
+	SelfTest    SelfTest[C]
 }
 
 // SignIn is how setup, auth and doctor try a site.

@@ -41,6 +41,7 @@ func Driver() ledger.Driver {
 		Undescribed: []string{"project", "url", "raw", "limit", "cursor", "reason", "ttl", "idempotencyKey", "allowDuplicate"},
 		Prompts:     prompts(),
 		Sandbox:     connectors.Sandbox{Start: simulate},
+		SelfTest:    connectors.SelfTest[*Service]{Run: (*Service).selfTest},
 	}.Declare()
 }
 

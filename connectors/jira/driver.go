@@ -41,7 +41,7 @@ func Driver() ledger.Driver {
 		WriteApply: &connectors.Usage{
 			Name: "write-apply", Summary: "the same as apply", ToolDoc: "The same as ledger_apply; prefer that.",
 		},
-		Sandbox: sandbox(),
+		Sandbox: sandbox(), SelfTest: selfTest(),
 	}.Declare()
 }
 

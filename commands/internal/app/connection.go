@@ -54,16 +54,25 @@ func (c *Connection) connectSolo() (*client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	program := c.HostProgram
-	if program == "" {
-		if program, err = os.Executable(); err != nil {
-			return nil, fmt.Errorf("finding this program, to start the host: %w", err)
-		}
+	host, err := c.hostCommand()
+	if err != nil {
+		return nil, err
 	}
 	return solo.Connect(solo.Options{
 		Home: home, Label: c.settings.Label(), Person: c.settings.Person(),
-		HostCommand: []string{program, HostCommand}, Progress: c.Replaying, Bond: c.bond,
+		HostCommand: host, Progress: c.Replaying, Bond: c.bond,
 	}), nil
+}
+
+func (c *Connection) hostCommand() ([]string, error) {
+	if c.HostProgram != "" {
+		return []string{c.HostProgram, HostCommand}, nil
+	}
+	program, err := os.Executable()
+	if err != nil {
+		return nil, fmt.Errorf("finding this program, to start the host: %w", err)
+	}
+	return []string{program, HostCommand}, nil
 }
 
 // Projections asks the ledger's projections.

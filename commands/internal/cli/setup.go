@@ -79,7 +79,9 @@ type setupResult struct {
 	// Config is the saved file's path.
 	Config string             `json:"config"`
 	Checks []connectors.Check `json:"checks"`
-	Next   string             `json:"next"`
+	// SelfTest is the command that tries the site which was saved.
+	SelfTest string `json:"selftest,omitempty"`
+	Next     string `json:"next"`
 }
 
 func setUpSites(c *Call, drivers []*connectors.Declaration) error {
@@ -116,6 +118,7 @@ func setUpSites(c *Call, drivers []*connectors.Declaration) error {
 	case s.result.Config == "":
 		return ledger.Errorf(ledger.SetupRequired, "nothing was saved").WithHint("Run `planledger setup` again. `planledger sandbox` needs no account.")
 	}
+	s.result.SelfTest = selfTestLine(s.config.Sites, drivers, name)
 	s.result.Next = "planledger setup --agent NAME"
 	return c.Print(s.result, func(w *terminal.Writer) {
 		if !s.asking {
@@ -123,6 +126,9 @@ func setUpSites(c *Call, drivers []*connectors.Declaration) error {
 		}
 		w.Printf("\n")
 		w.Field("Saved", s.result.Config)
+		if s.result.SelfTest != "" {
+			w.Field("Try", s.result.SelfTest+"\nchecks that planledger works on your site, and asks before it writes")
+		}
 		w.Field("Next", s.result.Next+"\nwhere NAME is one of "+strings.Join(agents.Names(), ", "))
 	})
 }

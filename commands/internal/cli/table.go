@@ -63,7 +63,7 @@ func Sections(drivers []*connectors.Declaration) []Section {
 		}},
 		{"Set up", []Command{
 			setupCommand(drivers), authLoginCommand(drivers), authLogoutCommand(drivers), authStatusCommand(),
-			doctorCommand(), completionCommand(), completeCommand(),
+			doctorCommand(), selfTestCommand(), completionCommand(), completeCommand(),
 		}},
 		{"This program", []Command{
 			demoCommand(),
