@@ -67,6 +67,7 @@ func forged(format string, args ...any) error {
 
 // draft reads a basis, and refuses one whose parts do not fit together.
 func (c *Connector) draft(basis ledger.Basis) (*draft, error) {
+	basis = restated(basis)
 	w, intent, err := c.parse(basis.Intent)
 	if err != nil {
 		return nil, forged("the plan's input is not valid: %s", ledger.AsError(err).Message)

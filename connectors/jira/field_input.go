@@ -61,8 +61,8 @@ type commonFields struct {
 	Labels      input.Optional[input.Edit] `json:"labels,omitzero" doc:"No spaces"`
 	Components  input.Optional[input.Edit] `json:"components,omitzero" doc:"Names"`
 	FixVersions input.Optional[input.Edit] `json:"fixVersions,omitzero" doc:"Names"`
-	DueDate     input.Optional[string]     `json:"dueDate,omitzero" doc:"A date, as 2026-01-31"`
-	Parent      input.Optional[string]     `json:"parent,omitzero" doc:"The parent's key, or @name"`
+	DueDate     input.Optional[string]     `json:"dueDate,omitzero" doc:"As 2026-01-31"`
+	Parent      input.Optional[string]     `json:"parent,omitzero" doc:"A key, or @name"`
 
 	AffectsVersions   input.Optional[input.Edit] `json:"affectsVersions,omitzero" doc:"Names"`
 	Environment       input.Optional[input.Text] `json:"environment,omitzero" doc:"Markdown"`
@@ -116,10 +116,14 @@ func (f *commonFields) tidy(p *parser) {
 // yieldsToCustom reports whether a key is the input's own only when it is spelled exactly. Sites have custom fields
 // called Environment or From, and stored plans name them.
 func yieldsToCustom(key string) bool {
-	return slices.Contains([]string{
-		affectsField, environmentField, reporterField, originalField, remainingField, "from", "children",
-	}, key)
+	return slices.Contains(newerFieldKeys(), key) || slices.Contains(copyKeys(), key)
 }
+
+func newerFieldKeys() []string {
+	return []string{affectsField, environmentField, reporterField, originalField, remainingField}
+}
+
+func copyKeys() []string { return []string{"from", "children"} }
 
 func (p *parser) richText(field string, t *input.Text) {
 	if !t.Raw {

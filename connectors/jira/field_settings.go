@@ -29,14 +29,6 @@ func (s setting) label() string {
 	return s.field.Name
 }
 
-// inputName names the field in a new input.
-func (s setting) inputName() string {
-	if s.custom && yieldsToCustom(s.name) {
-		return s.field.ID
-	}
-	return s.name
-}
-
 // fieldOf gives the field that a change writes. Notes have no say in a system field's id, and cannot make a custom
 // field's name stand for a system field.
 func (d *draft) fieldOf(c change) (meaning, bool) {
@@ -51,18 +43,9 @@ func (d *draft) fieldOf(c change) (meaning, bool) {
 	return field.given(c), noted && isListable(field.ID) && allows([]string{c.name}, field.Name, field.ID) && field.Kind != parentKind && field.Kind != epicKind
 }
 
-// asPlanned keeps a stored plan's meaning for a name that was a custom field's before it became a key of the input.
-func (d *draft) asPlanned(c change) change {
-	if _, noted := d.notes.Names[nameKey(fieldName, c.name)]; noted && yieldsToCustom(c.name) {
-		c.custom = true
-	}
-	return c
-}
-
 // set derives changes to fields.
 func (d *draft) set(changes ...change) {
 	for _, c := range changes {
-		c = d.asPlanned(c)
 		field, ok := d.fieldOf(c)
 		switch c = c.shapedFor(field); {
 		case !ok && c.custom:
@@ -199,7 +182,6 @@ func (d *draft) holds(s setting, issue *rest.Issue) bool {
 func (s *scene) valuesOf(changes ...change) ledger.Values {
 	values := ledger.Values{}
 	for _, c := range changes {
-		c = s.asPlanned(c)
 		if field, ok := s.fieldOf(c); ok {
 			if field.Kind == workKind {
 				other := otherEstimate(field)

@@ -69,7 +69,7 @@ func (u *updateFields) undo(d *draft, receipt *ledger.Receipt) (ledger.Reversal,
 			return ledger.Reversal{}, err
 		}
 		if former := d.former(s, before); former != nil {
-			in[s.inputName()] = former
+			in[s.name] = former
 		}
 		if s.field.Kind == rawKind && !isNull(before) {
 			caveat = "The old " + s.label() + " is sent as Jira gave it, which Jira may refuse."

@@ -166,6 +166,7 @@ func (p Planner) redraft(ctx context.Context, briefs []client.Brief, terms ledge
 			step.Name = b.Record.Step.Name
 		}
 		drafts[i] = p.parseAfter(b.Plan, step)
+		drafts[i].refuseIfRestated(b.Plan)
 		maps.Copy(bound, b.Bound)
 	}
 	prepared, err := p.prepare(ctx, client.Prepare{}, terms)
@@ -173,6 +174,18 @@ func (p Planner) redraft(ctx context.Context, briefs []client.Brief, terms ledge
 		return nil, 0, err
 	}
 	return drafts, prepared.Position, p.resolve(ctx, drafts, bound, prepared)
+}
+
+// refuseIfRestated stops a retry whose input has come to mean another write.
+func (d *draft) refuseIfRestated(old *ledger.Plan) {
+	restater, can := d.connector.(ledger.Restater)
+	if !can {
+		return
+	}
+	if now := restater.Restate(old).Input; !slices.Equal(now, old.Input) {
+		d.err = ledger.Errorf(ledger.InputInvalid, "the plan's input means something else in this version; its write is now %.2000s", now).
+			WithHint("Nothing was planned. Plan the write afresh, with that input.")
+	}
 }
 
 func (p Planner) briefs(ctx context.Context, records []*ledger.Record) ([]client.Brief, error) {
