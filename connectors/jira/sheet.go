@@ -62,6 +62,9 @@ func (c *Connector) ReadSheet(ctx context.Context, table connectors.Sheet, scope
 	if err := s.problems(); err != nil {
 		return result, err
 	}
+	if err := s.findHiddenChanges(ctx); err != nil {
+		return result, err
+	}
 	return s.gather(result.Notes)
 }
 

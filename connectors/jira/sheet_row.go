@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/planledger/planledger/connectors"
 	"github.com/planledger/planledger/connectors/jira/internal/cells"
@@ -30,6 +29,8 @@ type row struct {
 	notes []string
 	// stale says that the row is left out, since its issue has changed.
 	stale bool
+	// span is the Updated of a row that has steps, if the issue's last change lies within it.
+	span cells.Moment
 }
 
 // target is the key of the row's later steps.
@@ -196,32 +197,4 @@ func (r *row) unstarted(ctx context.Context) (*rest.Issue, error) {
 		}
 	}
 	return nil, err
-}
-
-// zonesApart is the most that two clocks on Earth differ.
-const zonesApart = 26 * time.Hour
-
-// changedSince compares the row's Updated with the issue's. A time with no zone that is a little later than the issue's
-// comes from another zone, and may hide a change.
-func (r *row) changedSince() bool {
-	typed := r.one(updatedColumn)
-	if typed == "" {
-		return false
-	}
-	var updated rest.Time
-	if ledger.Unmarshal(r.issue.Fields.Raw[updatedColumn], &updated) != nil || updated.IsZero() {
-		return true
-	}
-	readings, err := r.sheet.calendar(updated.Location()).Readings(typed)
-	if err != nil {
-		r.refuseCell(r.sheet.column(updatedColumn), typed, err.Error())
-		return false
-	}
-	// The issue's own time settles which of two readings was meant.
-	if slices.ContainsFunc(readings, func(m cells.Moment) bool { return m.Covers(updated.Time) }) {
-		return false
-	}
-	return slices.ContainsFunc(readings, func(m cells.Moment) bool {
-		return updated.After(m.Time) || !m.Zoned && m.Precision != cells.Day && m.Sub(updated.Time) <= zonesApart
-	})
 }

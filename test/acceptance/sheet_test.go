@@ -174,3 +174,32 @@ func TestASheetThatCouldMeanTwoThingsIsRefusedByLine(t *testing.T) {
 	requireText(t, string(set.Steps[0].IntendedAfter["dueDate"]), "2030-03-04")
 	requireWrites(t, sim, 0)
 }
+
+func TestAChangeWithinTheSheetsUpdatedIsNotTakenBack(t *testing.T) {
+	t.Parallel()
+	for _, deployment := range []jirasim.Deployment{jirasim.Cloud, jirasim.DataCenter} {
+		u := programtest.New(t)
+		sim := u.Jira(jirasim.Options{Deployment: deployment})
+		sheet, keys := "Key,Summary,Priority,Status,Labels,Updated\n", []string{}
+		for _, c := range []struct{ field, value, cells string }{
+			{"priority", "High", "Renamed,Medium,,"},
+			{"status", "In Progress", "Renamed,,To Do,"},
+			{"labels", "theirs", "Renamed,,,kept"},
+			{"priority", "High", "Renamed,High,,"},
+			{"priority", "High", ",Low,,"},
+		} {
+			// The issue is made and edited in one minute. Should that minute end in between, another one is.
+			for minute := ""; minute == ""; {
+				key := sim.Add(jirasim.Seed{Project: "ENG", Labels: []string{"kept"}})
+				made := sim.Issue(key).Updated.Truncate(time.Minute)
+				if sim.Edit(key, c.field, c.value); sim.Issue(key).Updated.Truncate(time.Minute).Equal(made) {
+					minute = made.UTC().Format("2006-01-02 15:04Z")
+					sheet, keys = sheet+key+","+c.cells+","+minute+"\n", append(keys, key)
+				}
+			}
+		}
+		set := planSheet(u, sheet).OK().Result()
+		requireSteps(t, set, "Change summary of "+keys[3], "Change priority of "+keys[4])
+		requireText(t, strings.Join(set.Notes, "\n"), keys[0]+" (line 2)", keys[1]+" (line 3)", keys[2]+" (line 4)")
+	}
+}
