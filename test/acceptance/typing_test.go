@@ -166,4 +166,9 @@ func TestAnAgentUndoesRetriesAndHearsOfARejection(t *testing.T) {
 	if other := agent.result("jira_write_plan", strings.Replace(step, "Closing", "Other", 1)); len(other.Warnings) > 0 {
 		t.Errorf("another write has the warnings %q", other.Warnings)
 	}
+
+	on("ledger_cancel", again.PlanID)
+	u.SetPolicy("rules: []")
+	queued := u.OK("jira", "plan", "comment", "ENG-2", "Closing", "--queue").Result()
+	requireText(t, strings.Join(queued.Warnings, " "), "rejected", `"Not yet"`)
 }

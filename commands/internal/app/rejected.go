@@ -13,11 +13,11 @@ import (
 // rejectionLasts is how long a rejection is told to whoever plans or reviews the same write.
 const rejectionLasts = 24 * time.Hour
 
-// warnIfRejected warns of each write of a waiting plan or set that a person has lately rejected. A plan that is queued
-// and needs nobody is not looked up, since queues take thousands a second. A failed look is no reason to fail.
+// warnIfRejected warns of each write of a waiting plan or set that a person has lately rejected.
+// A failed look is no reason to fail.
 func (qs *Queries) warnIfRejected(ctx context.Context, p *Plan) {
 	queries, err := qs.conn.Projections()
-	if err != nil || !p.AwaitsApproval() && (p.Queued || p.Status != ledger.Planned) {
+	if err != nil || !p.AwaitsApproval() && p.Status != ledger.Planned {
 		return
 	}
 	filter := projections.Filter{States: []ledger.State{ledger.Rejected}, Since: time.Now().Add(-rejectionLasts - ledger.MaxTTL)}
