@@ -26,6 +26,8 @@ import (
 const (
 	// shownTextBytes bounds the text in one answer.
 	shownTextBytes = 32 << 10
+	// secretReach is how far around that text a secret is looked for. It is more than any private key takes.
+	secretReach = 16 << 10
 	// shownImageBytes comes to 5 MB in base64, which is the most that the common models take.
 	shownImageBytes = 3_750_000
 )
@@ -157,17 +159,15 @@ func (c *Connector) Attachments(ctx context.Context, r AttachmentsRequest) (*Att
 		return nil, err
 	}
 	defer body.Close()
-	if err := answer.read(bufio.NewReader(body), r.Offset); err != nil {
+	mask := func(text string) string { return secret.New().Mask(c.client.Redact(text)) }
+	if err := answer.read(bufio.NewReader(body), r.Offset, mask); err != nil {
 		return nil, err
-	}
-	if answer.Text != nil {
-		answer.Text = new(secret.New().Mask(c.client.Redact(*answer.Text)))
 	}
 	return answer, nil
 }
 
 // read goes by the bytes, and not by the type that whoever attached them gave.
-func (a *Attachments) read(content *bufio.Reader, offset int) (err error) {
+func (a *Attachments) read(content *bufio.Reader, offset int, mask func(string) string) (err error) {
 	start, err := content.Peek(512)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
@@ -185,11 +185,17 @@ func (a *Attachments) read(content *bufio.Reader, offset int) (err error) {
 	if text == nil || !strings.HasPrefix(kind, "text/") && kind != "application/octet-stream" {
 		return a.leaveOut("The file is neither text nor an image that can be shown.")
 	}
-	var part []byte
-	if _, err = text.Discard(offset); err == nil {
-		part, err = text.Peek(shownTextBytes + 1)
+	from := min(offset, secretReach)
+	var around []byte
+	if _, err = text.Discard(offset - from); err == nil {
+		around, err = io.ReadAll(io.LimitReader(text, int64(from+shownTextBytes+secretReach)))
 	}
-	if err == nil {
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	from = min(from, len(around))
+	part := around[from:]
+	if len(part) > shownTextBytes {
 		end := bytes.LastIndexByte(part[:shownTextBytes], '\n') + 1
 		if end < shownTextBytes/2 {
 			for end = shownTextBytes; end > shownTextBytes-utf8.UTFMax && !utf8.RuneStart(part[end]); {
@@ -198,11 +204,21 @@ func (a *Attachments) read(content *bufio.Reader, offset int) (err error) {
 		}
 		part, a.Meta.Complete, a.Meta.Offset = part[:end], false, offset+end
 		a.Meta.Note = fmt.Sprintf("The text goes on: ask again with the offset %d.", a.Meta.Offset)
-	} else if !errors.Is(err, io.EOF) {
-		return err
 	}
-	a.Text = new(strings.ToValidUTF8(string(part), "\uFFFD"))
+	a.Text = new(strings.ToValidUTF8(maskedPart(string(around), from, from+len(part), mask), "\uFFFD"))
 	return nil
+}
+
+// maskedPart is text[from:to], cut after masking: by itself, the half of a secret would not be known for one.
+func maskedPart(text string, from, to int, mask func(string) string) string {
+	part, before, after := mask(text), mask(text[:from]), mask(text[to:])
+	for before != "" && part != "" && before[0] == part[0] {
+		before, part = before[1:], part[1:]
+	}
+	for after != "" && part != "" && after[len(after)-1] == part[len(part)-1] {
+		after, part = after[:len(after)-1], part[:len(part)-1]
+	}
+	return part
 }
 
 func (a *Attachments) leaveOut(why string) error {

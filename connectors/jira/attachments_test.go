@@ -189,3 +189,19 @@ func TestAPlanWhoseFileIsGoneFailsUnsent(t *testing.T) {
 	_, err = b.planner.Retry(b.Context(), r.ID, ledger.Terms{})
 	b.refused(err, ledger.NotFound, "no longer has this plan's file")
 }
+
+func TestAnOffsetInsideASecretShowsNoneOfIt(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, cloud)
+	// The first part ends inside the token, since the line is too long to end it sooner.
+	start := strings.Repeat("x ", (32<<10)/2-4)
+	b.sim.AttachAs("dana", "ENG-1", "a.log", []byte(start+simulator.Token+" end"))
+	for offset, shown := range map[int]string{0: "x x ", len(start) + 2: " end", 32 << 10: " end", 1 << 20: ""} {
+		got, err := b.jira.Attachments(b.Context(), jira.AttachmentsRequest{Key: "ENG-1", Name: "a.log", Offset: offset})
+		must(t, err)
+		head, tail := simulator.Token[:6], simulator.Token[len(simulator.Token)-6:]
+		if text := *got.Text; strings.Contains(text, head) || strings.Contains(text, tail) || !strings.Contains(text, shown) {
+			t.Errorf("from %d, the text ends in %q", offset, text[max(0, len(text)-60):])
+		}
+	}
+}
