@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/planledger/planledger/internal/sleep"
@@ -86,7 +85,7 @@ func (r *run) resolve(ctx context.Context, uncertain []projections.Item) error {
 		plan := item.Record
 		// Until a plan has settled, the ledger takes nobody's word that it was not written.
 		sleep.For(ctx, time.Until(plan.Doubt.SettlesAt)+time.Millisecond)
-		t := r.tasks[slices.IndexFunc(r.tasks, func(t *task) bool { return t.Reason == plan.Reason && t.Operation == plan.Operation })]
+		t := r.taskOf(plan)
 		w, landed := writes[t.Key]
 		// A failover may have put the settling off. The plan then comes up again.
 		if _, err := person.Resolve(ctx, plan.ID, landed, w.made, ""); err != nil && ledger.CodeOf(err) != ledger.WriteUncertain {
@@ -94,6 +93,17 @@ func (r *run) resolve(ctx context.Context, uncertain []projections.Item) error {
 		}
 	}
 	return nil
+}
+
+// taskOf prefers the task that is named for the plan's step.
+func (r *run) taskOf(plan *ledger.Record) (found *task) {
+	for _, t := range r.tasks {
+		named := plan.Step != nil && t.Step == plan.Step.Name
+		if t.Reason == plan.Reason && t.Operation == plan.Operation && (named || t.Step == "" && found == nil) {
+			found = t
+		}
+	}
+	return found
 }
 
 // judge restarts the ledger, has the program verify it, and rules on its events.

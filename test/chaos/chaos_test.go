@@ -29,7 +29,7 @@ func TestTheJudgeCanTellTasksApart(t *testing.T) {
 	defer s.close()
 	seen := map[string]bool{}
 	for _, task := range newTasks(s, recipes(), 1000, rand.New(rand.NewPCG(1, 0))) {
-		for _, name := range []string{task.Key, task.Reason + " " + task.Operation} {
+		for _, name := range []string{task.Key, task.Reason + " " + task.Operation + " " + task.Step} {
 			if seen[name] {
 				t.Errorf("two tasks are %q", name)
 			}

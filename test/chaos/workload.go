@@ -67,7 +67,7 @@ type recipe struct {
 type input = map[string]any
 
 func recipes() []recipe {
-	return append(planningRecipes(), []recipe{
+	return slices.Concat(planningRecipes(), expandedRecipes(), []recipe{
 		{"comment.add", 20, func(w *workload, t *task) { w.comment(t, w.shared()) }},
 		{"comment.update", 4, func(w *workload, t *task) {
 			t.issue, t.field = w.shared(), commentText
@@ -124,7 +124,7 @@ func recipes() []recipe {
 		{"expansion", 4, (*workload).makeExpansion},
 		{"change set", 6, (*workload).makeSet},
 		{"undo", 6, (*workload).makeUndo},
-	}...)
+	})
 }
 
 // uncovered names an operation that no recipe makes, so that a new one cannot stay out of the run.

@@ -157,10 +157,22 @@ func (s *Site) SetSprintState(id int, state string) {
 func (s *Site) AddBoard(projectKey, state string) (board, sprintID int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	board, sprintID = s.nextID(), s.nextID()
+	board = s.nextID()
 	s.boards = append(s.boards, Board{ID: board, Name: "Board " + itoa(board), Project: s.mustProject(projectKey).Key})
-	s.sprints[itoa(sprintID)] = sprint{Sprint{sprintID, "Sprint " + itoa(sprintID), state}, board}
-	return board, sprintID
+	return board, s.addSprint(board, state)
+}
+
+// AddSprint gives a board another sprint, and returns its id.
+func (s *Site) AddSprint(board int, state string) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.addSprint(board, state)
+}
+
+func (s *Site) addSprint(board int, state string) int {
+	id := s.nextID()
+	s.sprints[itoa(id)] = sprint{Sprint{id, "Sprint " + itoa(id), state}, board}
+	return id
 }
 
 func (c *call) getBoardProjects() (reply, error) {

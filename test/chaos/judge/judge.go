@@ -17,8 +17,8 @@ import (
 type Task struct {
 	// Key is the nonce in its payload or, where there is no room for one, a thing that no other task writes.
 	Key string
-	// Reason and Operation are those of its plans, and of no other task's.
-	Reason, Operation string
+	// Reason and Operation are those of its plans. Where another task has both too, Step is the name of its step.
+	Reason, Operation, Step string
 	// Recipe is the row that counts its ending.
 	Recipe string
 	// Replaces names the field that it writes whole, if there is one.
@@ -133,9 +133,9 @@ func Judge(tasks []Task, record Record, events []*ledger.Event) *Verdict {
 	for _, w := range record.Writes {
 		stored[w.Key] = append(stored[w.Key], w)
 	}
-	said, h := byTask(events), newHistory(tasks, record)
+	said, h := byTask(tasks, events), newHistory(tasks, record)
 	for _, t := range tasks {
-		own := said[[2]string{t.Reason, t.Operation}]
+		own := said[t.name()]
 		v.task(t, stored[t.Key], own)
 		for _, w := range stored[t.Key] {
 			v.colleagues(h, landed{w, t}, own)
@@ -149,19 +149,31 @@ func Judge(tasks []Task, record Record, events []*ledger.Event) *Verdict {
 	return v
 }
 
-// byTask sorts the plans' events by reason and operation. It leaves out the steps of a set whose planning was cut
+type taskName struct{ reason, operation, step string }
+
+func (t Task) name() taskName { return taskName{t.Reason, t.Operation, t.Step} }
+
+// byTask sorts the plans' events by their tasks' names. It leaves out the steps of a set whose planning was cut
 // short, unless one was claimed: they were never acknowledged, and cannot run.
-func byTask(events []*ledger.Event) map[[2]string][]*ledger.Event {
+func byTask(tasks []Task, events []*ledger.Event) map[taskName][]*ledger.Event {
+	known := map[taskName]bool{}
+	for _, t := range tasks {
+		known[t.name()] = true
+	}
 	live := map[ledger.ID]bool{}
 	for _, e := range events {
 		if e.Type == ledger.SetCreatedEvent || e.Type == ledger.PlanClaimedEvent {
 			live[e.PlanID] = true
 		}
 	}
-	said, taskOf := map[[2]string][]*ledger.Event{}, map[ledger.ID][2]string{}
+	said, taskOf := map[taskName][]*ledger.Event{}, map[ledger.ID]taskName{}
 	for _, e := range events {
 		if e.Type == ledger.PlanCreatedEvent && (e.Origin.Step == nil || live[e.Origin.Step.SetID] || live[e.PlanID]) {
-			taskOf[e.PlanID] = [2]string{e.Origin.Reason, e.Plan.Operation}
+			name := taskName{reason: e.Origin.Reason, operation: e.Plan.Operation}
+			if step := e.Origin.Step; step != nil && known[taskName{name.reason, name.operation, step.Name}] {
+				name.step = step.Name
+			}
+			taskOf[e.PlanID] = name
 		}
 		if task, ok := taskOf[e.PlanID]; ok {
 			said[task] = append(said[task], e)
