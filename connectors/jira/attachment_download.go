@@ -22,8 +22,7 @@ func downloadCommand() connectors.Command[*Connector] {
 		Doc: "Without `--confirm` it says what it would write. The files go below the working directory, all of them or none, " +
 			"and the ledger records each one's path, size and SHA-256.",
 		Examples: []string{"planledger jira download ENG-4 --confirm", "planledger jira download ENG-4 server.log --output logs --confirm"},
-		// jira_attachments gives an agent what a file holds.
-		Tool: connectors.NoTool,
+		ToolDoc:  "Save attachments.", ToolLists: []string{"key", "name", "confirm"},
 	}, (*Connector).Download, writeDownload)
 }
 

@@ -11,7 +11,7 @@ import (
 
 type updateDescription struct {
 	inHistory
-	Append  string  `json:"append,omitempty" doc:"Markdown to add at the end"`
+	Append  string  `json:"append,omitempty" doc:"Markdown"`
 	Replace *string `json:"replace,omitempty" doc:"All of it, in Markdown; empty clears"`
 	Section string  `json:"section,omitempty" doc:"The heading whose section text replaces"`
 	Text    *string `json:"text,omitempty" doc:"The section's new Markdown"`

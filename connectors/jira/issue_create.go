@@ -25,9 +25,9 @@ type createIssue struct {
 	IssueType   string                 `json:"issueType,omitempty" doc:"Such as Task or Bug; required without from"`
 	Summary     string                 `json:"summary,omitempty" doc:"One line; required without from"`
 	Description input.Text             `json:"description,omitzero" doc:"Markdown"`
-	Assignee    input.Optional[string] `json:"assignee,omitzero" doc:"An exact name, an email, an account id, me, or null"`
+	Assignee    input.Optional[string] `json:"assignee,omitzero" doc:"As for assignee.update"`
 	From        string                 `json:"from,omitempty" doc:"An issue to copy; other keys override its values"`
-	Children    bool                   `json:"children,omitempty" doc:"Copy its children too"`
+	Children    bool                   `json:"children,omitempty" doc:"Copy them too"`
 	commonFields
 }
 

@@ -25,7 +25,7 @@ const (
 // link names a link to another issue, or to a web page.
 type link struct {
 	Relation string `json:"relation,omitempty" doc:"Such as blocks, is blocked by, relates to"`
-	Issue    string `json:"issue,omitempty" doc:"The other issue's key, or @name"`
+	Issue    string `json:"issue,omitempty" doc:"A key, or @name"`
 	URL      string `json:"url,omitempty" doc:"A web page, in place of relation and issue"`
 	Title    string `json:"title,omitempty" doc:"The page's title"`
 }

@@ -17,7 +17,7 @@ const transitionName = "transition"
 
 type transition struct {
 	inHistory
-	Status     string                 `json:"status" doc:"The status to move to"`
+	Status     string                 `json:"status" doc:"Its name"`
 	Transition input.ID               `json:"transition,omitempty" doc:"Name or id, where several lead there"`
 	Fields     map[string]ledger.JSON `json:"fields,omitempty" doc:"The screen's, such as resolution"`
 	Comment    string                 `json:"comment,omitempty" doc:"Markdown"`

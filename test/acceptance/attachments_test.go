@@ -153,6 +153,14 @@ func TestAnAgentAttachesOnlyWhatIsBelowItsWorkspace(t *testing.T) {
 	if image, ok := result.Content[len(result.Content)-1].(*sdk.ImageContent); !ok || image.MIMEType != "image/png" || string(image.Data) != screenshot {
 		t.Errorf("the tool gave %s", ledger.MustJSON(result))
 	}
+
+	for output, why := range map[string]string{"..": "not below", "ledger": "own folder"} {
+		requireText(t, c.fails(ledger.InputInvalid, "jira_download", `{"key":"ENG-1","confirm":true,"output":"`+output+`"}`).Message, why)
+	}
+	requireText(t, c.text("jira_download", `{"key":"ENG-1","name":"a.png","confirm":true}`), `"path":"ENG-1/a.png"`)
+	if saved, err := os.ReadFile(filepath.Join(u.Dir, "ENG-1", "a.png")); string(saved) != screenshot {
+		t.Errorf("the workspace has %q, %v", saved, err)
+	}
 }
 
 func TestABackupOmitsFiles(t *testing.T) {

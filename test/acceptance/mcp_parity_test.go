@@ -55,6 +55,7 @@ func parityCases() []parityCase {
 		same("jira full ENG-99", "jira_full", `{"keys":["ENG-99"]}`, ledger.NotFound),
 		same("jira attachments ENG-1", "jira_attachments", `{"key":"ENG-1"}`, ""),
 		same("jira attachments ENG-4 --name a.log", "jira_attachments", `{"key":"ENG-4","name":"a.log"}`, ledger.NotFound),
+		same("jira download ENG-1", "jira_download", `{"key":"ENG-1"}`, ledger.NotFound),
 		same("jira fields --key ENG-1", "jira_fields", `{"key":"ENG-1"}`, ""),
 		same("jira history ENG-4 ENG-6 --limit 2", "jira_list", `{"what":"history","of":"ENG-4 ENG-6","limit":2}`, ""),
 		same("jira watchers ENG-4", "jira_list", `{"what":"watchers","of":"ENG-4"}`, ""),

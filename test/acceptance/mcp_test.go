@@ -116,8 +116,8 @@ func TestToolDefinitionsAreSmallAndPlain(t *testing.T) {
 		return slices.DeleteFunc(everyTool(), func(name string) bool { return strings.HasPrefix(name, prefix) })
 	}
 	readOnly := check("with nothing set up", 24_000, everyTool())
-	if others := len(everyTool()) - len(readOnly); others != 12 {
-		t.Errorf("%d tools are not marked read-only, want 12; those that are: %v", others, readOnly)
+	if others := len(everyTool()) - len(readOnly); others != 13 {
+		t.Errorf("%d tools are not marked read-only, want 13; those that are: %v", others, readOnly)
 	}
 	u.ADO(adosim.Options{})
 	check("with Azure DevOps alone", 24_000, without("jira_"))

@@ -15,7 +15,7 @@ import (
 
 // FieldsRequest asks for the fields of the site, of an issue's edit screen, or of a create screen.
 type FieldsRequest struct {
-	Contains  string `json:"contains,omitempty" doc:"Only fields whose name or id holds this" arg:"[TEXT]"`
+	Contains  string `json:"contains,omitempty" doc:"Part of a name or id" arg:"[TEXT]"`
 	Key       string `json:"key,omitempty" doc:"The fields that this issue can edit" help:"the fields that the issue with this KEY can edit" site:"url"`
 	Project   string `json:"project,omitempty" doc:"With an issue type: a new issue's fields" help:"the fields of a new issue in this PROJECT"`
 	IssueType string `json:"issueType,omitempty" doc:"The type of that new issue" help:"the TYPE of that new issue"`
