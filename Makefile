@@ -6,7 +6,7 @@ BUILD := CGO_ENABLED=0 $(GO) build
 # Extra flags for `go test`, such as TESTFLAGS=-race.
 TESTFLAGS ?=
 
-.PHONY: upgrade fuzz bench release build chaos demo test lint bench-peers containers
+.PHONY: test-install upgrade fuzz bench release build chaos demo test lint bench-peers containers
 
 build:
 	$(BUILD) -o bin/ .
@@ -45,6 +45,10 @@ containers: build
 # Archives and checksums in dist/, with GoReleaser 2. It publishes nothing.
 release:
 	goreleaser release --snapshot --clean
+
+# Installs the last commit from a release archive and from a clone, and runs demo and selftest with each.
+test-install:
+	test/install/run
 
 # planledger beside River and, with JIRA_CLI set, jira-cli. About a quarter of an hour.
 bench-peers:
