@@ -189,7 +189,7 @@ func (t *selfTester) unjudged(w written, name string) bool {
 	return t.unanswered(w, name)
 }
 
-// judgeResult is for a write with no marker, which must show in the state.
+// judgeResult requires that a direct read found the write, with the planned values.
 func (t *selfTester) judgeResult(name string, w written) {
 	const meaning = " Your own plans of this kind may stay uncertain, or end in WRITE_VERIFICATION_FAILED."
 	switch {
@@ -203,13 +203,18 @@ func (t *selfTester) judgeResult(name string, w written) {
 	}
 }
 
-// judgeMarked notes both checks of a write with a marker. A lost marker alone does not count against its result.
-func (t *selfTester) judgeMarked(operation string, w written) {
-	result := w
+// evenUnmarked takes the applier's own read-back for a write with a marker, so that a lost marker does not count against
+// its result too.
+func (w written) evenUnmarked() written {
 	if w.found == nil && w.receipt != nil && w.receipt.Verified {
-		result.found = w.receipt
+		w.found = w.receipt
 	}
-	t.judgeResult(operation+" result", result)
+	return w
+}
+
+// judgeMarked notes both checks of a write with a marker.
+func (t *selfTester) judgeMarked(operation string, w written) {
+	t.judgeResult(operation+" result", w.evenUnmarked())
 	t.judgeMarker(operation, w)
 }
 

@@ -4,14 +4,17 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/planledger/planledger/connectors"
@@ -166,24 +169,30 @@ func siteRepeats(pattern string) quirk {
 	}
 }
 
-// showsOld makes reads give the old text in place of the new, as a cache would.
-func showsOld(now, old string) quirk {
+func editsReplies(pattern string, edit func(body string) string) quirk {
 	return func(site http.Handler) http.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request) {
-			if r.Method != http.MethodGet {
+			if !requestMatches(pattern, r) {
 				site.ServeHTTP(w, r)
 				return
 			}
 			reply := httptest.NewRecorder()
 			site.ServeHTTP(reply, r)
-			for name, values := range reply.Header() {
-				w.Header()[name] = values
-			}
-			w.Header().Del("Content-Length")
-			w.WriteHeader(reply.Code)
-			_, _ = io.WriteString(w, strings.ReplaceAll(reply.Body.String(), now, old))
+			relay(w, reply, edit(reply.Body.String()))
 		}
 	}
+}
+
+func relay(w http.ResponseWriter, reply *httptest.ResponseRecorder, body string) {
+	maps.Copy(w.Header(), reply.Header())
+	w.Header().Del("Content-Length")
+	w.WriteHeader(reply.Code)
+	_, _ = io.WriteString(w, body)
+}
+
+// showsOld makes reads give the old text in place of the new, as a cache would.
+func showsOld(now, old string) quirk {
+	return editsReplies("GET", func(body string) string { return strings.ReplaceAll(body, now, old) })
 }
 
 func putBehind(t *testing.T, u *programtest.User, site http.Handler, q quirk) {
@@ -253,7 +262,14 @@ func TestSelfTestNamesEachDifferenceAndNoOther(t *testing.T) {
 
 func TestSelfTestNamesADifferenceOfAzureDevOps(t *testing.T) {
 	t.Parallel()
+	var previews atomic.Int64
 	for name, q := range map[string]quirk{
+		"runs.list order": editsReplies(`GET \S+/builds `, func(body string) string {
+			return strings.Replace(body, `"queueTime":"2`, `"queueTime":"1`, 1)
+		}),
+		"run.queue preview": editsReplies(`POST \S+/preview`, func(body string) string {
+			return strings.ReplaceAll(body, "Bash@3", "Bash@"+strconv.FormatInt(previews.Add(1), 10))
+		}),
 		"run.timeline read":  siteAnswers(`GET \S+/timeline`, http.StatusOK, "[]"),
 		"run.log read":       siteAnswers(`GET \S+/logs `, http.StatusOK, "[]"),
 		"run.artifacts read": siteAnswers(`GET \S+/artifacts`, http.StatusOK, "[]"),
@@ -378,4 +394,68 @@ func TestSetupOffersASelfTestThatRuns(t *testing.T) {
 	u.SetPolicy("{requireReason: true, fields: [Severity], rules: [{effect: approve}]}")
 	u.Person(append(offer[1:], "--create", `{"issueType": "Incident", "Severity": "Minor"}`)...).
 		Expect("[y/N]").Type("y\n").Expect("0 different, 0 skipped").Wait().OK()
+}
+
+// lags answers the first read of an issue after each write as it would have before that write.
+func lags(site http.Handler) http.HandlerFunc {
+	var mu sync.Mutex
+	var before *httptest.ResponseRecorder
+	return func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		switch {
+		case requestMatches(`PUT \S+/issue/[^/ ]+ `, r):
+			read := r.Clone(r.Context())
+			read.Method, read.Body, read.URL.RawQuery, before = http.MethodGet, http.NoBody, "", httptest.NewRecorder()
+			site.ServeHTTP(before, read)
+		case before != nil && requestMatches(`GET \S+/issue/[^/ ]+ `, r):
+			relay(w, before, before.Body.String())
+			before = nil
+			return
+		}
+		site.ServeHTTP(w, r)
+	}
+}
+
+func TestSelfTestTellsLostMarkersFromLaggingReads(t *testing.T) {
+	t.Parallel()
+	for _, deployment := range []jirasim.Deployment{jirasim.Cloud, jirasim.DataCenter} {
+		t.Run("lag on "+deployment.String(), func(t *testing.T) {
+			t.Parallel()
+			u := programtest.New(t)
+			putBehind(t, u, u.Jira(jirasim.Options{Deployment: deployment}).Site, lags)
+			out := startSelfTest(u, "ENG").Expect("Closed").Wait()
+			if got := readSelfTestReport(t, u).named(connectors.Differs); !slices.Equal(got, []string{"field.update fresh read"}) {
+				t.Errorf("the differences are %q: %s", got, out)
+			}
+		})
+	}
+	t.Run("no marker is kept", func(t *testing.T) {
+		t.Parallel()
+		u := programtest.New(t)
+		u.Jira(jirasim.Options{Deployment: jirasim.DataCenter}).DropMarkers(true)
+		out := startSelfTest(u, "OPS").Expect("Closed").Wait()
+		report := readSelfTestReport(t, u)
+		// The markers of a page link and, on Data Center, of a worklog are part of the thing itself.
+		want := []string{
+			"assignee.update marker", "comment.add marker", "comment.update marker", "description.update marker",
+			"field.update marker", "issue.create marker", "status.transition marker",
+		}
+		if !slices.Equal(report.named(connectors.Differs), want) ||
+			!slices.Equal(report.named(connectors.Skipped), []string{"comment.add lost reply"}) {
+			t.Errorf("want only %q to differ: %s", want, out)
+		}
+	})
+}
+
+func TestSelfTestWarnsOfAnIssueThatItMayHaveMade(t *testing.T) {
+	t.Parallel()
+	u := programtest.New(t)
+	sim := u.Jira(jirasim.Options{})
+	sim.DropMarkers(true)
+	sim.Faults.Once(fault.Writes(), fault.Fault{Kind: fault.LoseReply})
+	out := startSelfTest(u, "ENG").Expect("Left").Expect("perhaps an issue").Wait()
+	if out.Exit != ledger.WriteUncertain.Exit() || len(sim.Writes()) != 1 {
+		t.Errorf("exit %d and %d writes from %s", out.Exit, len(sim.Writes()), out)
+	}
 }
