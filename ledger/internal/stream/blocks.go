@@ -60,16 +60,15 @@ func addBlocks(found map[int]string, dir string) {
 
 // Block is what is left to read of a block file.
 type Block struct {
-	rest       []byte
-	sum        hash.Hash64
-	compressed bool
+	rest []byte
+	sum  hash.Hash64
 }
 
 // ReadBlock reads one of the stream's block files.
 func ReadBlock(number int, path string) (b Block, err error) {
 	key := sha256.Sum256(fmt.Appendf(nil, "%s-%d", Name, number))
 	if b.sum, err = highwayhash.New64(key[:]); err == nil {
-		b.rest, b.compressed, err = ReadBlockFile(path)
+		b.rest, err = os.ReadFile(path)
 	}
 	return b, err
 }
