@@ -46,6 +46,7 @@ const (
 	SameWrite   Why = "same write"
 	SameFile    Why = "same file"
 	RepeatsText Why = "repeats it"
+	HashesText  Why = "hashes it"
 	ItsSet      Why = "its set"
 )
 

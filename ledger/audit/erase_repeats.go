@@ -48,12 +48,16 @@ func (c *chooser) takeRepeats(ctx context.Context, choice *Choice) error {
 			}
 		}
 	}
-	return stream.ReadSpans(ctx, c.reader, spansOf(others), func(e ledger.Entry) error {
+	err = stream.ReadSpans(ctx, c.reader, spansOf(others), func(e ledger.Entry) error {
 		if it := byEvent[e.Seq]; choice.why[it] == "" && found.repeatedIn(e, it) {
 			choice.take(it, RepeatsText)
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	return c.takeHashes(ctx, choice, found)
 }
 
 func (c *chooser) tracesOf(ctx context.Context, taken []*item) (traces, error) {
@@ -100,6 +104,10 @@ func (t *trace) note(written []ledger.Values, stub []byte) {
 	}
 }
 
+func (t *trace) foundIn(data []byte) bool {
+	return slices.ContainsFunc(t.texts, func(text []byte) bool { return bytes.Contains(data, text) })
+}
+
 func isString(value ledger.JSON) bool { return len(value) > 0 && value[0] == '"' }
 
 func writeName(site, operation string, targets []ledger.Target, facts ledger.Facts, summary string) string {
@@ -112,7 +120,7 @@ func (found traces) repeatedIn(e ledger.Entry, of *item) bool {
 	}
 	return slices.ContainsFunc(of.touched(), func(at ledger.Place) bool {
 		return slices.ContainsFunc(found.at[at], func(t *trace) bool {
-			return slices.ContainsFunc(t.texts, func(text []byte) bool { return bytes.Contains(e.Data, text) }) || t.undoneBy(e)
+			return t.foundIn(e.Data) || t.undoneBy(e)
 		})
 	})
 }

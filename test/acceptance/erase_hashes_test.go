@@ -1,0 +1,66 @@
+package acceptance_test
+
+import (
+	"testing"
+
+	jirasim "github.com/planledger/planledger/connectors/jira/simulator"
+	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/test/programtest"
+	"github.com/planledger/planledger/test/residue"
+)
+
+// watchedHash is the hash that a plan keeps of a field.
+func watchedHash(u *programtest.User, id, field string) string {
+	return string(u.Show(id).Events[0].Plan.Watched[field])
+}
+
+func TestAnErasureTakesEachHashOfADescriptionThatHadTheText(t *testing.T) {
+	t.Parallel()
+	for _, by := range []string{"id", "text"} {
+		t.Run(by, func(t *testing.T) {
+			t.Parallel()
+			u, text := programtest.New(t), residue.NewText()
+			u.Jira(jirasim.Options{})
+			before := appliedPlan(u, "comment.add", "ENG-1", "text=An earlier comment")
+			private := appliedPlan(u, "description.update", "ENG-1", "mode=append", "text=Call "+text)
+			var hashes []string
+			for _, line := range []string{"One more line", "And another one", "And the last one"} {
+				appliedPlan(u, "description.update", "ENG-1", "mode=append", "text="+line)
+				hashes = append(hashes, watchedHash(u, appliedPlan(u, "comment.add", "ENG-1", "text=After: "+line), "description"))
+			}
+			appliedPlan(u, "description.update", "ENG-1", "mode=replace", "text=Nothing private")
+			after := appliedPlan(u, "comment.add", "ENG-1", "text=A later comment")
+			requireIn(t, u.Home, hashes[2], "/store/")
+
+			erase(u, map[string]string{"id": private, "text": "--contains=" + text}[by])
+			requireGone(t, u.Home, append(hashes, text)...)
+			for _, id := range []string{before, after} {
+				if p := u.Show(id); !p.ErasedAt.IsZero() {
+					t.Errorf("%+v", p)
+				}
+			}
+			u.OK("audit", "verify")
+		})
+	}
+}
+
+func TestAnErasureTakesEarlierHashesOfATextThatAPlanRemoved(t *testing.T) {
+	t.Parallel()
+	u, colleague, text := programtest.New(t), programtest.New(t), residue.NewText()
+	u.Jira(jirasim.Options{})
+	home := u.Home
+	u.UseHome(colleague.Home)
+	appliedPlan(u, "field.update", "ENG-1", "summary="+text)
+	u.UseHome(home)
+	appliedPlan(u, "comment.add", "ENG-1", "text=This only watches the summary")
+	appliedPlan(u, "field.update", "ENG-1", "summary=Nothing private")
+	after := appliedPlan(u, "comment.add", "ENG-1", "text=A later comment")
+	guess := string(ledger.Hashed(ledger.MustJSON(text)))
+	requireIn(t, u.Home, guess, "/store/")
+
+	erase(u, "--contains", text)
+	requireGone(t, u.Home, text, guess)
+	if p := u.Show(after); !p.ErasedAt.IsZero() {
+		t.Errorf("%+v", p)
+	}
+}
