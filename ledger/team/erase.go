@@ -83,18 +83,7 @@ type erasures struct {
 func listenForErasures(conn *nats.Conn, own, nodes int, store string) (*erasures, error) {
 	e := &erasures{conn: conn, own: own, upTo: make([]atomic.Uint64, nodes)}
 	e.upTo[own-1].Store(stream.ErasedUpTo(store))
-	for i := range e.upTo {
-		_, err := conn.Subscribe(erasedSubject+nodeName(i+1), func(m *nats.Msg) {
-			// A member can have a message trace sent to any subject, but a trace is never a bare number.
-			if seq, err := strconv.ParseUint(string(m.Data), 10, 64); err == nil {
-				e.upTo[i].Store(seq)
-			}
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return e, nil
+	return e, hearNumbers(conn, erasedSubject, nodes, func(i int, seq uint64) { e.upTo[i].Store(seq) })
 }
 
 func (e *erasures) done() uint64 { return e.upTo[e.own-1].Load() }

@@ -53,6 +53,7 @@ type Node struct {
 	// protocols says which nodes are upgraded.
 	protocols *protocols
 	erasures  *erasures
+	disks     *disks
 	hosting   host.Config
 	// reopening is held while an erasure replaces the fields above.
 	reopening sync.RWMutex
@@ -132,6 +133,9 @@ func (n *Node) open() error {
 	if n.erasures, err = listenForErasures(conn, n.id.Number, len(n.id.Nodes), home.Store()); err != nil {
 		return err
 	}
+	if n.disks, err = listenForDisks(conn, n.id.Number, len(n.id.Nodes), n.Dir); err != nil {
+		return err
+	}
 	events, err := stream.OpenReplica(conn, n.replica.state)
 	n.hosting = host.Config{
 		Conn: conn, Stream: events, Head: head, Projections: projections, Log: n.Log, Dir: n.Dir, Identify: identify, Committed: n.Committed,
@@ -139,6 +143,7 @@ func (n *Node) open() error {
 		Team: &host.Team{
 			Founder: ledger.Member{Name: FounderName, Key: n.id.Founder, Roles: []ledger.Role{ledger.AdminRole}},
 			Leads:   n.replica.leads, Behind: n.protocols.behind, Nodes: len(n.id.Nodes), Unerased: n.erasures.behind,
+			FreeDisks: n.disks.free,
 		},
 	}
 	return err
@@ -206,6 +211,7 @@ func (n *Node) run(ctx context.Context) error {
 	})
 	watcher.Go(func() {
 		for sleep.For(watching, followEvery) {
+			n.disks.announce()
 			if err := stream.Writable(n.replica.server); err != nil {
 				leave(err)
 			}

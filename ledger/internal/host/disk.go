@@ -10,7 +10,7 @@ func (h *Host) checkDisk() {
 	if h.Dir == "" {
 		return
 	}
-	free, err := freeBytes(h.Dir)
+	free, err := FreeBytes(h.Dir)
 	h.diskLow = err == nil && free < diskReserve
 }
 

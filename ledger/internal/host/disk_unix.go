@@ -4,7 +4,8 @@ package host
 
 import "golang.org/x/sys/unix"
 
-func freeBytes(dir string) (uint64, error) {
+// FreeBytes gives the free space of the disk that holds dir.
+func FreeBytes(dir string) (uint64, error) {
 	var fs unix.Statfs_t
 	err := unix.Statfs(dir, &fs)
 	return fs.Bavail * uint64(fs.Bsize), err

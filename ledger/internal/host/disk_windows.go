@@ -2,7 +2,8 @@ package host
 
 import "golang.org/x/sys/windows"
 
-func freeBytes(dir string) (free uint64, err error) {
+// FreeBytes gives the free space of the disk that holds dir.
+func FreeBytes(dir string) (free uint64, err error) {
 	path, err := windows.UTF16PtrFromString(dir)
 	if err != nil {
 		return 0, err

@@ -3,6 +3,8 @@ package host
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/planledger/planledger/internal/merkle"
@@ -101,11 +103,21 @@ func (h *Host) drainClaims() *ledger.Error {
 		WithHint("Run the command again.").WithDetails(ledger.Details{BlockedBy: claimed[0].ID, Recheck: true})
 }
 
+// roomToErase asks every node for room, since each rewrites its own files, and one that cannot stops.
 func (h *Host) roomToErase(need uint64) error {
 	need += diskReserve
-	if free, err := freeBytes(h.Dir); err == nil && free < need {
-		return ledger.Errorf(ledger.LedgerFull, "the erasure needs %d MiB of free disk, and the ledger has %d", need>>20+1, free>>20).
-			WithHint("Free some space on the ledger's disk, then try again.")
+	disks := map[string]uint64{}
+	if h.Team != nil && h.Team.FreeDisks != nil {
+		disks = h.Team.FreeDisks()
+	}
+	if free, err := FreeBytes(h.Dir); err == nil {
+		disks["the ledger"] = free
+	}
+	for _, name := range slices.Sorted(maps.Keys(disks)) {
+		if free := disks[name]; free < need {
+			return ledger.Errorf(ledger.LedgerFull, "the erasure needs %d MiB of free disk, and %s has %d", need>>20+1, name, free>>20).
+				WithHint("Free some space on that disk, then try again.")
+		}
 	}
 	return nil
 }

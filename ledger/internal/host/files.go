@@ -111,7 +111,7 @@ func (h *Host) doFileCall(ctx context.Context, by ledger.Caller, c wire.FileCall
 // roomFor refuses a chunk if the rest of its file would use up the room that is kept for outcomes.
 func (h *Host) roomFor(c wire.FileCall) error {
 	rest := uint64(c.File.Size() - int64(c.Chunk)*wire.ChunkBytes)
-	if free, err := freeBytes(h.Dir); err == nil && free < 2*diskReserve+diskPerFileByte*rest {
+	if free, err := FreeBytes(h.Dir); err == nil && free < 2*diskReserve+diskPerFileByte*rest {
 		return ledgerFull()
 	}
 	return nil

@@ -26,6 +26,8 @@ type Team struct {
 	Behind func() []string
 	// Unerased names the nodes that are not known to have carried out the erasure event at a position.
 	Unerased func(seq uint64) []string
+	// FreeDisks gives the free bytes of each node that has lately said them, by its name.
+	FreeDisks func() map[string]uint64
 }
 
 // ErrDeposed ends Serve on a node that may no longer lead.
