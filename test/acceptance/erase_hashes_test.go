@@ -22,13 +22,13 @@ func TestAnErasureTakesEachHashOfADescriptionThatHadTheText(t *testing.T) {
 			u, text := programtest.New(t), residue.NewText()
 			u.Jira(jirasim.Options{})
 			before := appliedPlan(u, "comment.add", "ENG-1", "text=An earlier comment")
-			private := appliedPlan(u, "description.update", "ENG-1", "mode=append", "text=Call "+text)
+			private := appliedPlan(u, "description.update", "ENG-1", "append=Call "+text)
 			var hashes []string
 			for _, line := range []string{"One more line", "And another one", "And the last one"} {
-				appliedPlan(u, "description.update", "ENG-1", "mode=append", "text="+line)
+				appliedPlan(u, "description.update", "ENG-1", "append="+line)
 				hashes = append(hashes, watchedHash(u, appliedPlan(u, "comment.add", "ENG-1", "text=After: "+line), "description"))
 			}
-			appliedPlan(u, "description.update", "ENG-1", "mode=replace", "text=Nothing private")
+			appliedPlan(u, "description.update", "ENG-1", "replace=Nothing private")
 			after := appliedPlan(u, "comment.add", "ENG-1", "text=A later comment")
 			requireIn(t, u.Home, hashes[2], "/store/")
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -40,7 +41,9 @@ func TestAStoreThatWasKilledAsABlockFilledGoesOn(t *testing.T) {
 		}
 	}
 	appendAndCount(3)
-	must(t, os.Truncate(stream.Blocks(home.Store())[2], 0))
+	next := stream.Blocks(home.Store())[2]
+	must(t, os.Truncate(next, 0))
+	must(t, os.Remove(filepath.Join(filepath.Dir(next), "index.db"))) // Only a clean end writes it.
 	if first, again := appendAndCount(1), appendAndCount(0); first != 3 || again != 3 {
 		t.Errorf("of 3 messages, %d can be read, and %d after a restart", first, again)
 	}
