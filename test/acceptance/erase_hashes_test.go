@@ -1,6 +1,9 @@
 package acceptance_test
 
 import (
+	"fmt"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	jirasim "github.com/planledger/planledger/connectors/jira/simulator"
@@ -34,7 +37,8 @@ func TestAnErasureTakesEachHashOfADescriptionThatHadTheText(t *testing.T) {
 
 			erase(u, map[string]string{"id": private, "text": "--contains=" + text}[by])
 			requireGone(t, u.Home, append(hashes, text)...)
-			for _, id := range []string{before, after} {
+			// By text, the plan that replaced the description is chosen too, and the next one has a hash of what it wrote.
+			for _, id := range map[string][]string{"id": {before, after}, "text": {before}}[by] {
 				if p := u.Show(id); !p.ErasedAt.IsZero() {
 					t.Errorf("%+v", p)
 				}
@@ -62,5 +66,29 @@ func TestAnErasureTakesEarlierHashesOfATextThatAPlanRemoved(t *testing.T) {
 	requireGone(t, u.Home, text, guess)
 	if p := u.Show(after); !p.ErasedAt.IsZero() {
 		t.Errorf("%+v", p)
+	}
+}
+
+func TestAnErasedFilesBytesAreNowhere(t *testing.T) {
+	t.Parallel()
+	for _, size := range []int{0, 3} {
+		t.Run(fmt.Sprint(size, " nodes"), func(t *testing.T) {
+			t.Parallel()
+			u, text := programtest.New(t), residue.NewText()
+			u.Jira(jirasim.Options{})
+			admin, dir := u, u.Home
+			if size > 0 {
+				nodes := programtest.NewTeam(t, size)
+				admin, dir = u.As(nodes.Admin), filepath.Dir(nodes.Nodes[0].Folder)
+				u = u.As(nodes.Credentials("ada", ledger.PlannerRole, ledger.ApplierRole))
+			}
+			appliedPlan(u, "attachment.add", "ENG-2", "file="+u.Write("other.txt", "Nothing private"))
+			id := appliedPlan(u, "attachment.add", "ENG-1", "file="+u.Write("card.txt", "Call "+text))
+			hash := string(u.Show(id).Events[0].Plan.Facts.File.Hash())
+			if out := erase(admin, id); strings.Contains(out, "is down") || !strings.Contains(out, "could recognise") {
+				t.Error(out)
+			}
+			requireGone(t, dir, text, hash)
+		})
 	}
 }

@@ -187,6 +187,9 @@ func (h *History) notReached(c audit.Choice) []string {
 		"Earlier backups, exports and notifications, and whatever an agent or a person has saved.",
 		"The disk's free blocks and snapshots, until they are written over.",
 	}
+	if c.Files > 0 {
+		places = append(places, "Encrypted remains of the files, until NATS reuses their blocks. Only someone who has the same file could recognise or read them.")
+	}
 	if n := len(c.Stays); n > 0 {
 		const named = 10
 		positions := strings.Trim(fmt.Sprint(c.Stays[:min(n, named)]), "[]")
