@@ -33,6 +33,8 @@ type Config struct {
 	Person bool
 	// Try is how long one request may take, and Patience all its repeats.
 	Try, Patience time.Duration
+	// Working reports whether an error says that a host is at work and will be back. Patience then starts anew. It may be nil.
+	Working func(last error) bool
 	// Unreachable explains a host that never answered, and may be nil.
 	Unreachable func(last error) *ledger.Error
 }
@@ -156,7 +158,7 @@ func (c *Client) request(ctx context.Context, subject string, data []byte, wait 
 				wait += c.cfg.Try + wait
 			}
 		}
-		if giveUp.IsZero() {
+		if giveUp.IsZero() || c.cfg.Working != nil && c.cfg.Working(err) {
 			giveUp = time.Now().Add(c.cfg.Patience)
 		}
 		if !final {

@@ -41,7 +41,7 @@ type Options struct {
 	Label  string
 	Person bool
 	// Patience is how long a call goes on trying a team that does not answer.
-	// The default is 30 seconds.
+	// The default is 30 seconds. Time that a node spends on an erasure does not count.
 	Patience time.Duration
 }
 
@@ -53,6 +53,10 @@ func Connect(o Options) *client.Client {
 	name := strings.Join(o.Nodes, ",")
 	return client.New(client.Config{
 		Name: name, Dial: o.Dial, Member: o.Member, Label: o.Label, Person: o.Person, Try: tryTime, Patience: o.Patience,
+		Working: func(last error) bool {
+			failures, _ := errors.AsType[loginFailures](last)
+			return failures.count(login.putOff) > 0
+		},
 		Unreachable: func(last error) *ledger.Error {
 			why := fmt.Sprintf("the team at %s has no leader that answers (%v)", name, last)
 			if refusals, ok := errors.AsType[loginFailures](last); ok {
@@ -157,6 +161,11 @@ func (l login) hungUp() bool {
 		return false
 	}
 	return !errors.Is(l.err, errSilent) && !l.refused() && !l.ofAnotherTeam()
+}
+
+// putOff reports whether the node is busy with an erasure, or with folding its history. See [gate.putOff].
+func (l login) putOff() bool {
+	return strings.Contains(strings.ToLower(l.err.Error()), nats.AUTHENTICATION_EXPIRED_ERR)
 }
 
 func (l login) refused() bool { return errors.Is(l.err, nats.ErrAuthorization) }

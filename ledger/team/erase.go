@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
 	"github.com/planledger/planledger/ledger"
@@ -60,7 +61,7 @@ func (n *Node) erase(ctx context.Context) error {
 	if err := n.closeDownTo(1); err != nil {
 		return err
 	}
-	switch err := rewrite.Run(ctx); {
+	switch err := n.whileMembersWait(func() error { return rewrite.Run(ctx) }); {
 	case errors.Is(err, stream.ErrNoSnapshot):
 		n.Log.Warn("the erasure will be tried again", "cause", err)
 	case err != nil:
@@ -69,6 +70,27 @@ func (n *Node) erase(ctx context.Context) error {
 		n.Log.Info("erased", "event", stream.ErasedUpTo(home.Store()))
 	}
 	return n.open()
+}
+
+// whileMembersWait keeps the node's port open during work, with a server that has no store and lets nobody in. Members
+// would otherwise take the node for down, and give up.
+func (n *Node) whileMembersWait(work func() error) error {
+	g := newGate(n.members, n.Log)
+	g.working.Store(true)
+	options, err := n.id.serverOptions("", n.Bind, g)
+	if err != nil {
+		return err
+	}
+	options.JetStream, options.Cluster, options.Routes = false, server.ClusterOpts{}, nil
+	s, err := stream.StartServer(options, n.Log)
+	if err != nil {
+		n.Log.Warn("members cannot be told to wait for the erasure", "cause", err)
+		return work()
+	}
+	defer s.WaitForShutdown()
+	defer s.Shutdown()
+	g.open(s)
+	return work()
 }
 
 // erasures tells the other nodes which erasure this one has last carried out, and hears theirs.

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -26,6 +27,7 @@ const (
 	// newcomerWait lets a member who was added a moment ago reach this node's list of members.
 	newcomerWait = 1500 * time.Millisecond
 	newcomerPoll = 10 * time.Millisecond
+	expiryWait   = 100 * time.Millisecond
 	// keepStaleFor is how long a node that may have missed a change keeps its members connected.
 	// Were it short, a busy moment would have them all log in again, and make it busier.
 	keepStaleFor = 6 * time.Second
@@ -43,6 +45,8 @@ type gate struct {
 	members func() (memberList, bool)
 	// secret is the login of this node's own host.
 	secret string
+	// working is set while the node rewrites or folds its history, which ends by itself however long it takes.
+	working atomic.Bool
 
 	mu     sync.Mutex
 	server *server.Server
@@ -84,6 +88,9 @@ func (g *gate) Check(c server.ClientAuthentication) bool {
 		return g.admitHost(c)
 	}
 	signed := signedBy(o.Nkey, o.Sig, c.GetNonce())
+	if signed && g.working.Load() {
+		return g.putOff(c)
+	}
 	for giveUp := time.Now().Add(newcomerWait); signed && g.unknownKey(o.Nkey) && time.Now().Before(giveUp); {
 		time.Sleep(newcomerPoll)
 	}
@@ -108,6 +115,17 @@ func (g *gate) Check(c server.ClientAuthentication) bool {
 	}
 	c.RegisterUser(&server.User{Username: m.Name, Account: account, Permissions: permissions(m)})
 	return true
+}
+
+// putOff tells a client to keep waiting. A login has no room for words of our own, so it is made to expire, which no
+// other login does. A client that misses this sees a node that hung up.
+func (g *gate) putOff(c server.ClientAuthentication) bool {
+	c.RegisterUser(&server.User{ConnectionDeadline: time.Now()})
+	// The server says so from a timer, and reads nothing from the client meanwhile.
+	time.Sleep(expiryWait)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.disconnect(c)
 }
 
 func (g *gate) admitHost(c server.ClientAuthentication) bool {

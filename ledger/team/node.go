@@ -289,6 +289,8 @@ func (n *Node) catchUp(ctx context.Context) (*host.Host, error) {
 	if h := n.host.Load(); h != nil {
 		return h, h.CatchUp(ctx)
 	}
+	n.gate.working.Store(true)
+	defer n.gate.working.Store(false)
 	// A host that could not load tries again at its next CatchUp.
 	h, err := host.Open(ctx, n.hosting)
 	n.host.Store(h)
