@@ -28,8 +28,6 @@ func (d *draft) body() issueBody {
 			d.putEstimate(body, s)
 		case s.wire == nil:
 			body.Update[s.field.ID] = s.steps
-		case s.field.Kind == parentKind && isNull(s.wire):
-			body.Update[s.field.ID] = []map[string]ledger.JSON{{"set": ledger.JSON(`{"none":true}`)}}
 		default:
 			body.Fields[s.field.ID] = s.wire
 		}

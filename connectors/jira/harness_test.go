@@ -42,6 +42,7 @@ func startSite(t *testing.T, options simulator.Options) *simulator.Server {
 	sim.Faults.SetLogging(true)
 	t.Cleanup(func() {
 		sim.Close()
+		checkNeverSent(t, sim.Faults.Log(fault.Match{}))
 		if options.Deployment == simulator.Cloud {
 			checkAgainstSpec(t, sim.Faults.Log(fault.Match{}))
 		}

@@ -21,7 +21,7 @@ import (
 	"github.com/planledger/planledger/connectors/fault"
 )
 
-const specFolder = "../../../shared/data/jira/openapi"
+const specFolder = recordingsFolder + "/openapi"
 
 // specRoutes has every operation of Atlassian's specs, literal paths before those with variables. It is empty where the
 // specs, which the repository lacks, are not at hand.
@@ -45,7 +45,7 @@ var specRoutes = sync.OnceValues(func() (routes []routers.Route, err error) {
 
 var (
 	jiraOffset   = regexp.MustCompile(`("started":"[^"]+\+\d\d)(\d\d)"`)
-	clearedField = regexp.MustCompile(`("(accountId|assignee|description|environment|security|duedate|customfield_\d+)"):null`)
+	clearedField = regexp.MustCompile(`("(accountId|assignee|description|environment|security|parent|duedate|customfield_\d+)"):null`)
 	unspecified  = regexp.MustCompile(`/attachment|/watchers$|/version(/\d+)?$|/issue/rank$|/board/\d+/(project|configuration)$|^POST .*/sprint(/\d+)?$`)
 	// checked holds the requests that some test has already had checked.
 	checked sync.Map

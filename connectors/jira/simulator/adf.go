@@ -126,7 +126,13 @@ func (s *Site) validADF(n *node) bool {
 		return false
 	}
 	rule, known := nodeRules()[n.Type]
-	if !known {
+	switch {
+	case n.Type == "status":
+		return n.attr("text") != "" && n.attr("color") != ""
+	case n.Type == "media":
+		// Jira's own files are in no collection.
+		return n.attr("type") != "file" || !strings.HasPrefix(n.attr("collection"), "contentId-")
+	case !known:
 		return true
 	}
 	for name := range n.Attrs {
@@ -182,7 +188,9 @@ func (s *Site) normalize(n *node, ids *int) {
 			merged = append(merged, child)
 		}
 	}
-	n.Content = merged
+	if n.Content = merged; len(merged) == 0 && n.Type != "tableRow" {
+		n.Content = nil
+	}
 }
 
 func (s *Site) rewrite(n *node) {
@@ -200,8 +208,5 @@ func (s *Site) rewrite(n *node) {
 	}
 	if len(n.Attrs) == 0 {
 		n.Attrs = nil
-	}
-	if len(n.Content) == 0 && n.Type != "tableRow" {
-		n.Content = nil
 	}
 }

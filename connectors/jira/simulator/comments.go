@@ -48,7 +48,7 @@ func (c *call) parseComment(in commentRequest) (Comment, error) {
 	if err != nil {
 		return Comment{}, err
 	}
-	if body == "" {
+	if body == "" || c.cloud && body == emptyParagraph {
 		return Comment{}, badField("comment", "Comment body can not be empty!")
 	}
 	if !in.Visibility.admits(c.caller) {

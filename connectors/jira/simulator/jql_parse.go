@@ -24,7 +24,7 @@ func (c *call) parseQueries(in struct{ Queries []string }) (reply, error) {
 		} else {
 			out["structure"] = object{}
 		}
-		if len(c.complaints.warnings) > 0 && c.query.Get("validation") == "warn" {
+		if len(c.complaints.warnings)+len(c.complaints.errors) > 0 && c.query.Get("validation") == "warn" {
 			out["warnings"] = each(c.complaints.warnings, c.inOwnLanguage)
 		}
 		return out

@@ -220,7 +220,9 @@ func TestRealDocumentsAreAccepted(t *testing.T) {
 	c, samples := cloud(t), check(filepath.Glob(dataPath(t, "adf/samples/*.json")))
 	equal(t, "there are samples", len(samples) > 0, true)
 	for _, sample := range samples {
-		if a := c.send(`POST issue/ENG-1/comment {"body":%s}`, check(os.ReadFile(sample))); a.Code != http.StatusCreated {
+		// The samples are from Confluence, and Jira refuses a file of one of its pages.
+		doc := regexp.MustCompile(`contentId-\d+`).ReplaceAll(check(os.ReadFile(sample)), nil)
+		if a := c.send(`POST issue/ENG-1/comment {"body":%s}`, doc); a.Code != http.StatusCreated {
 			t.Errorf("%s: %d %s", filepath.Base(sample), a.Code, a.Body)
 		}
 	}

@@ -12,7 +12,7 @@ func TestCloudComplainsOfUnknownNamesOnlyWhenAsked(t *testing.T) {
 	c.search("assignee = nobody", "").has("issues.#=0", "warningMessages=absent")
 	const queries = `{"queries":["nope = 1","assignee = nobody","project =","project = ENG"]}`
 	c.do(200, "POST jql/parse?validation=warn "+queries).
-		has("queries.*.errors.#=1 absent 1 absent", "queries.*.warnings.#=absent 1 absent absent")
+		has("queries.*.errors.#=1 absent 1 absent", "queries.*.warnings.#=0 1 0 absent")
 	c.do(200, "POST jql/parse?validation=strict "+queries).has("queries.1.warnings=absent")
 
 	d := dataCenter(t)

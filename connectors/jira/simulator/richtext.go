@@ -6,6 +6,9 @@ import (
 	"github.com/segmentio/encoding/json"
 )
 
+// emptyParagraph is a stored document that Cloud does not take as a comment.
+const emptyParagraph = `{"content":[{"type":"paragraph"}],"type":"doc","version":1}`
+
 // parseRich reads a description or a comment, and returns it as it is stored; "" if it is blank.
 func (c *call) parseRich(fieldID string, raw json.RawMessage) (string, error) {
 	if isNull(raw) {

@@ -71,8 +71,14 @@ func (l *losses) addNodes(nodes []*node, parent string) {
 func lostNode(n *node, parent string) string {
 	switch n.Type {
 	case typeParagraph, typeHeading, typeQuote, typeCodeBlock, typeRule, typeBulletList, typeOrderedList, typeListItem,
-		typeTaskList, typeTaskItem, "blockTaskItem", typeTable, typeTableRow, typeText, typeHardBreak, typeMention,
+		typeTaskList, typeTaskItem, "blockTaskItem", typeTableRow, typeText, typeHardBreak, typeMention,
 		"mediaSingle", "mediaGroup", "caption", "decisionList", "layoutColumn":
+		return ""
+	case typeTable:
+		// Markdown makes a table's first row its header.
+		if len(n.Content) > 0 && slices.ContainsFunc(n.Content[0].Content, func(cell *node) bool { return cell.Type == typeTableCell }) {
+			return "headerless table"
+		}
 		return ""
 	case typeTableCell, typeTableHeader:
 		return lostCell(n)
