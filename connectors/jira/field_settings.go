@@ -83,6 +83,10 @@ func (d *draft) settle(c change, field meaning) setting {
 			if i < len(removes) {
 				verb = "remove"
 			}
+			// Assets takes a list of objects with every verb, where Jira's own fields take one item.
+			if field.Kind == assetKind {
+				wire = ledger.MustJSON([]ledger.JSON{wire})
+			}
 			s.steps = append(s.steps, map[string]ledger.JSON{verb: wire})
 		}
 		if slices.ContainsFunc(s.added, func(item ledger.JSON) bool { return contains(s.removed, item) }) {

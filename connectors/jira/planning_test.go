@@ -186,6 +186,8 @@ func TestMissingPermissionsAreNamed(t *testing.T) {
 	_, err = b.tryPlan(`watcher.remove ENG-1 {"user":"Zoë Müller"}`)
 	b.refused(err, ledger.AuthFailed, "who watches")
 	b.run(`watcher.add ENG-1 {"user":"me"}`)
+	_, err = b.tryPlan(`watcher.remove ENG-1 {"user":"Zoë Müller"}`)
+	b.refused(err, ledger.AuthFailed, "who watches")
 
 	// Jira answers this with a 207.
 	_, err = b.tryApply(b.plan(`issue.rank ENG-4 {"before":"ENG-1"}`))

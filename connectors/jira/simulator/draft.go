@@ -100,6 +100,10 @@ func (c *call) operate(d *draft, f *field, verb string, raw json.RawMessage) err
 	}
 	var values []string
 	var err error
+	operand := c.parseItem
+	if f.kind == assetKind {
+		operand = c.parseValue
+	}
 	switch current := d.fields[f.slot()]; {
 	case f.id == "comment":
 		return c.draftComment(d, raw)
@@ -120,11 +124,11 @@ func (c *call) operate(d *draft, f *field, verb string, raw json.RawMessage) err
 	case verb == "set":
 		values, err = c.parseValue(f, d.project, raw)
 	case verb == "add":
-		values, err = c.parseItem(f, d.project, raw)
+		values, err = operand(f, d.project, raw)
 		values = union(current, values)
 	default:
 		var removed []string
-		removed, err = c.parseItem(f, d.project, raw)
+		removed, err = operand(f, d.project, raw)
 		values = filter(current, func(value string) bool { return !slices.Contains(removed, value) })
 	}
 	d.fields.set(f.slot(), c.ordered(f, values)...)

@@ -29,7 +29,7 @@ func (s *Site) setWatching(is *issue, u *User, watches bool) {
 
 func (c *call) getWatchers() (reply, error) {
 	all := c.watchers[c.issue.id]
-	visible := filter(all, func(*User) bool { return c.caller.may(ViewWatchers) })
+	visible := filter(all, func(u *User) bool { return c.caller.may(ViewWatchers) || c.cloud && u == c.caller })
 	return ok(object{
 		"self": c.issueURL(c.issue) + "/watchers", "isWatching": slices.Contains(all, c.caller), "watchCount": len(all),
 		"watchers": each(visible, c.userJSON),

@@ -1,7 +1,9 @@
 package rest_test
 
 import (
+	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"testing"
 
 	"github.com/planledger/planledger/connectors"
@@ -72,5 +74,20 @@ func TestABoardThatDataCenterHidesHasNoSprints(t *testing.T) {
 	sim.Faults.Once(fault.Match{Path: "/board/1/sprint"}, fault.Fault{Kind: fault.Impersonate, Status: 403, Body: `{"errorMessages":["No"]}`})
 	if sprints, err := c.OpenSprints(t.Context(), "ENG"); err != nil || len(sprints) > 0 {
 		t.Errorf("%v, %v", sprints, err)
+	}
+}
+
+func TestARankThatJiraPutsOffIsNotUncertain(t *testing.T) {
+	for status, want := range map[int]ledger.Code{503: ledger.WriteRejected, 500: ledger.RemoteUnavailable} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(http.StatusMultiStatus)
+			_, _ = fmt.Fprintf(w, `{"entries":[{"errors":["Try later."],"issueId":1,"status":%d}]}`, status)
+		}))
+		t.Cleanup(server.Close)
+		c := newClient(t, rest.Config{BaseURL: server.URL, Access: connectors.Access{Token: "token"}})
+		_, err := c.Write(t.Context(), ledger.Request{Method: http.MethodPut, Path: rest.Agile("issue", "rank")}, "1", ledger.Deadline{})
+		if ledger.CodeOf(err) != want {
+			t.Errorf("an entry of %d gives %v", status, err)
+		}
 	}
 }

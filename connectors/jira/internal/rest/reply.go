@@ -55,10 +55,13 @@ const Acknowledged = "null"
 // nothing was written: a time-out, or a redirect, can come from a proxy that had already passed the request on.
 func (c *Client) outcome(reply *transport.Response) (ledger.JSON, error) {
 	body := bytes.TrimSpace(reply.Body)
-	if reply.Status == http.StatusMultiStatus {
+	multiple := reply.Status == http.StatusMultiStatus
+	if multiple {
 		reply = onlyEntry(reply)
 	}
 	switch status := reply.Status; {
+	case multiple && status == http.StatusServiceUnavailable:
+		// Inside a 207 this is no proxy's: it is Jira's own word that it cannot rank just now.
 	case status/100 == 2 && len(body) == 0 && (signedIn(reply) || reply.Header.Get("X-ARequestId") != ""):
 		return ledger.JSON(Acknowledged), nil
 	case status/100 == 2 && len(body) == 0 && status != http.StatusOK:

@@ -16,9 +16,13 @@ type Watchers struct {
 
 func (w *Watchers) fromJira() bool { return w.Self != nil }
 
-// Hidden reports whether others watch, and this account may not see who.
+// Hidden reports whether others watch, and this account may not see who. The list may still have the account itself.
 func (w Watchers) Hidden() bool {
-	return len(w.Users) == 0 && (w.Count > 1 || w.Count == 1 && !*w.Self)
+	own := 0
+	if *w.Self {
+		own = 1
+	}
+	return len(w.Users) <= own && w.Count > own
 }
 
 // Watchers reads an issue's watchers.
