@@ -75,7 +75,7 @@ func (s *scene) takeBoard(ctx context.Context, board rest.Board) error {
 }
 
 func (b *onBoard) page(d *draft) string {
-	return d.client.Site() + "/secure/RapidBoard.jspa?rapidView=" + url.QueryEscape(d.meaning(boardField, "").ID)
+	return d.client.Pages() + "/secure/RapidBoard.jspa?rapidView=" + url.QueryEscape(d.meaning(boardField, "").ID)
 }
 
 func (b *onBoard) answered(reply ledger.JSON) item {

@@ -36,6 +36,11 @@ func (c *Connector) account(ctx context.Context) (connectors.Account, error) {
 		account.Checks = []connectors.Check{connectors.Warning("no project is bound, so Jira can only be read",
 			"To write, name projects in `planledger setup` or "+projectsVariable+".")}
 	}
+	if c.client.AtGateway() {
+		account.Checks = append(account.Checks, connectors.Warning(
+			"the base URL is Atlassian's gateway, so issues' URLs and policy rules that name the site's own address do not match it",
+			"Use the site's own address, such as https://acme.atlassian.net. A scoped token works there too."))
+	}
 	for _, key := range c.projects {
 		project, err := c.client.Project(ctx, key)
 		if ledger.CodeOf(err) == ledger.NotFound || err == nil && !strings.EqualFold(project.Key, key) {

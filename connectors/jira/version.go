@@ -81,7 +81,7 @@ func (s *scene) versions(ctx context.Context) ([]rest.Version, error) {
 }
 
 func (v *namedVersion) page(d *draft) string {
-	return d.client.Site() + "/plugins/servlet/project-config/" + url.PathEscape(d.project()) + "/versions"
+	return d.client.Pages() + "/plugins/servlet/project-config/" + url.PathEscape(d.project()) + "/versions"
 }
 
 func (v *namedVersion) answered(reply ledger.JSON) item {

@@ -39,7 +39,7 @@ func accountOf(reply *transport.Response) string {
 func (c *Client) signedRead(ctx context.Context, req transport.Request) (*transport.Response, error) {
 	route := c.route.Load()
 	reply, err := route.Read(ctx, req)
-	if err == nil && turnedAway(reply) && c.gateway != "" && route == c.site {
+	if err == nil && turnedAway(reply) && c.gateway != "" && !c.atGateway && route == c.site {
 		reply, err = c.throughGateway(ctx, req, reply)
 	}
 	if err != nil {
@@ -65,6 +65,7 @@ func (c *Client) signedRead(ctx context.Context, req transport.Request) (*transp
 		c.account.Store(&account)
 		c.routed.Store(true)
 	}
+	c.findPages(ctx)
 	return reply, nil
 }
 
@@ -145,7 +146,7 @@ func (c *Client) Account(ctx context.Context) (string, error) {
 }
 
 // Scoped reports whether requests go through Atlassian's gateway. It is known after the first read.
-func (c *Client) Scoped() bool { return c.route.Load() != c.site }
+func (c *Client) Scoped() bool { return c.atGateway || c.route.Load() != c.site }
 
 func (c *Client) authFailed(reply *transport.Response) *ledger.Error {
 	c.confirmed.Store(nil)

@@ -43,6 +43,9 @@ type Client struct {
 	routed  atomic.Bool
 	routing sync.Mutex
 
+	atGateway bool
+	pages     atomic.Pointer[string]
+
 	account atomic.Pointer[string]
 	// confirmed is when /myself last took the token, for sites whose replies do not say.
 	confirmed atomic.Pointer[time.Time]
@@ -70,9 +73,11 @@ func New(cfg Config) (*Client, error) {
 			// Cloud has no context path, and people paste the address of whatever page they are on.
 			c.settings.Base = (&url.URL{Scheme: u.Scheme, User: u.User, Host: u.Host}).String()
 			c.gateway = "https://api.atlassian.com"
+		} else if path := gatewayPath.FindString(u.Path); path != "" {
+			c.settings.Base, c.atGateway = (&url.URL{Scheme: u.Scheme, User: u.User, Host: u.Host, Path: path}).String(), true
 		}
 	}
-	if hosted && !c.cloud {
+	if (hosted || c.atGateway) && !c.cloud {
 		return nil, ledger.Errorf(ledger.SetupRequired, "Jira Cloud needs the email of the token's account").WithHint(hint)
 	}
 	if c.cloud {
@@ -103,7 +108,7 @@ func (c *Client) Close() {
 func (c *Client) Redact(text string) string { return c.site.Redact(text) }
 
 // BrowseURL is where a person sees an issue.
-func (c *Client) BrowseURL(key string) string { return c.Site() + "/browse/" + url.PathEscape(key) }
+func (c *Client) BrowseURL(key string) string { return c.Pages() + "/browse/" + url.PathEscape(key) }
 
 // API is the path of a platform resource. Each segment is escaped.
 func (c *Client) API(segments ...string) string {

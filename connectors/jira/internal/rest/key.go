@@ -12,6 +12,10 @@ import (
 func (c *Client) ParseKey(typed string) (string, error) {
 	key := strings.TrimSpace(typed)
 	if u, err := url.Parse(key); err == nil && u.Host != "" {
+		if c.atGateway {
+			return "", ledger.Errorf(ledger.ScopeViolation, "the base URL is Atlassian's gateway, so an issue's URL cannot be matched to the site").
+				WithHint("If the issue is on this site, give its key. With the site's own address as the base URL, URLs work too.")
+		}
 		site, _ := url.Parse(c.Site()) // canonical, so it parses
 		if !strings.EqualFold(u.Hostname(), site.Hostname()) || u.Port() != site.Port() && u.Port() != "443" {
 			return "", ledger.Errorf(ledger.ScopeViolation, "the issue's URL is on %s, but this process is set up for %s", u.Host, c.Site()).
