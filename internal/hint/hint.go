@@ -90,7 +90,7 @@ const (
 	Pause            Step = "To stop all claims, run `planledger pause`."
 	AskToResume      Step = "Ask a person to run `planledger resume`."
 	StopHost         Step = "Stop its appliers and servers, run `planledger stop`, and try again."
-	AllowLocks       Step = "Allow this process to write there, or set PLANLEDGER_HOME to a folder where it may."
+	AllowLocks       Step = useTools + "Otherwise a person must allow this process to write there."
 	Verify           Step = "Run `planledger audit verify` to see the damage. " +
 		"`planledger restore --salvage` keeps the events before it."
 	RestoreElsewhere Step = "Set PLANLEDGER_HOME to an empty folder. If this ledger is damaged, " +
@@ -112,10 +112,14 @@ const (
 	ImportFirst Step = "Import right after `planledger team init`, before any member is added."
 )
 
+// useTools is the way out of an agent's sandbox. Another home is not: it would be a second ledger, without the first
+// one's policy or its record of what was sent.
+const useTools = "In an agent's sandbox, use planledger's MCP tools, which run outside it. "
+
 // AllowHome is for a process that its sandbox keeps from a solo ledger.
 func AllowHome(home, socket string) Step {
-	return Step("Allow it to write to " + home + " and to connect to the Unix socket " + socket +
-		", or set PLANLEDGER_HOME to a folder where it may.")
+	return Step(useTools + "Otherwise a person must allow this process to write to " + home +
+		" and to connect to the Unix socket " + socket + ". Do not use another home: that is another ledger.")
 }
 
 // NameNodeFolder is for a folder that lacks a node's identity file.

@@ -127,7 +127,7 @@ func TestAForbiddenHomeSaysWhatToAllow(t *testing.T) {
 		if err := os.Chmod(u.Home, 0o700); err != nil {
 			t.Fatal(err)
 		}
-		requireText(t, out.Fails(ledger.SandboxBlocked).Hint, u.Home, "Unix socket")
+		requireText(t, out.Fails(ledger.SandboxBlocked).Hint, u.Home, "Unix socket", "MCP tools", "Do not use another home")
 	}
 	requireWrites(t, sim, 0)
 	u.OK("apply", id)

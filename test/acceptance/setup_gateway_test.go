@@ -21,6 +21,7 @@ func TestAnAgentIsPointedAtAGatewayWithNoTokenInItsFile(t *testing.T) {
 		"claude-code": `"Bearer ${PLANLEDGER_TOKEN}"`,
 		"codex":       `bearer_token_env_var = 'PLANLEDGER_TOKEN'`,
 		"cursor":      `"Bearer ${env:PLANLEDGER_TOKEN}"`,
+		"pi":          `"Bearer ${PLANLEDGER_TOKEN}"`,
 		"vscode":      `"Bearer ${input:planledger-token}"`,
 	} {
 		run := func(flags ...string) setup {
@@ -45,5 +46,4 @@ func TestAnAgentIsPointedAtAGatewayWithNoTokenInItsFile(t *testing.T) {
 	for _, bad := range []string{"", "http://plans.example.com", "https://a:b@plans.example.com", "https://a$(b).example.com"} {
 		u.Run("setup", "--agent", "cursor", "--gateway", bad).Fails(ledger.InputInvalid)
 	}
-	u.Run("setup", "--agent", "pi", "--gateway", url).Fails(ledger.InputInvalid)
 }

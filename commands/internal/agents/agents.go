@@ -41,7 +41,8 @@ func Files(agent, program string, s *settings.Settings) ([]File, error) {
 	}
 	switch agent {
 	case "pi":
-		return append([]File{skill(s, skills)}, templates(s, filepath.Join(skills, "prompts"))...), nil
+		// Pi passes its whole environment on to a server, but does not offer a server's prompts.
+		return append([]File{serverFile(agent, config, srv), skill(s, skills)}, templates(s, filepath.Join(skills, "prompts"))...), nil
 	case "codex":
 		// Codex starts an MCP server with almost no environment, so list the variables that it must pass on.
 		srv.Type, srv.Forward = "", slices.Concat(remoteVariables(s), systemVariables())
@@ -63,10 +64,6 @@ func GatewayFiles(agent, url string, s *settings.Settings) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if config == "" {
-		return nil, ledger.Errorf(ledger.InputInvalid, "%s is set up for the command line, and a gateway serves agents by MCP", agent).
-			WithHint("Leave out --gateway, and give it a credentials file of its own in %s.", settings.TeamVar)
-	}
 	f := serverFile(agent, config, remoteServer(agent, url))
 	if agent == "vscode" {
 		f = askingForToken(f)
@@ -74,7 +71,7 @@ func GatewayFiles(agent, url string, s *settings.Settings) ([]File, error) {
 	return []File{f}, nil
 }
 
-// places gives an agent's file of MCP servers, which pi lacks, and the folder that holds its skills.
+// places gives an agent's file of MCP servers and the folder that holds its skills.
 func places(agent string, s *settings.Settings) (config, skills string, _ error) {
 	user := s.UserHome()
 	if user == "" {
@@ -92,7 +89,8 @@ func places(agent string, s *settings.Settings) (config, skills string, _ error)
 	case "vscode":
 		return filepath.Join(configDir(s), "Code", "User", "mcp.json"), in(".copilot"), nil
 	}
-	return "", cmp.Or(s.Getenv("PI_CODING_AGENT_DIR"), in(".pi/agent")), nil
+	pi := cmp.Or(s.Getenv("PI_CODING_AGENT_DIR"), in(".pi/agent"))
+	return filepath.Join(pi, "mcp.json"), pi, nil
 }
 
 func serverFile(agent, path string, srv server) File {
@@ -162,5 +160,8 @@ func remoteVariables(s *settings.Settings) []string {
 
 // systemVariables are what the server needs to find the proxy, the trusted certificates and Linux's keychain.
 func systemVariables() []string {
-	return []string{"HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE", "DBUS_SESSION_BUS_ADDRESS"}
+	return []string{
+		"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy",
+		"SSL_CERT_FILE", "SSL_CERT_DIR", "DBUS_SESSION_BUS_ADDRESS",
+	}
 }

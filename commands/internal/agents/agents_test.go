@@ -11,13 +11,15 @@ import (
 
 	"github.com/planledger/planledger/commands/internal/app"
 	"github.com/planledger/planledger/commands/internal/settings"
+	"github.com/planledger/planledger/connectors/jira"
 )
 
 func filesOf(t *testing.T, agent string) []File {
 	t.Helper()
 	home := t.TempDir()
 	files, err := Files(agent, `C:\Alex's "tools"\planledger`, app.New(settings.Load(settings.Process{
-		Environ: []string{"HOME=" + home, "USERPROFILE=" + home, "LOCALAPPDATA=" + home, "JIRA_API_TOKEN=canary"},
+		Environ: []string{"HOME=" + home, "USERPROFILE=" + home, "LOCALAPPDATA=" + home, "JIRA_API_TOKEN=canary",
+			"https_proxy=http://canary.example", "no_proxy=canary.example"},
 	})).Settings)
 	if err != nil {
 		t.Fatal(err)
@@ -90,10 +92,36 @@ func TestWhatIsTheUsersOwnIsKept(t *testing.T) {
 		{"cursor", `{"mcpServers": {"planledger": {"command": "planledger", "args": ["mcp", "--read-only"]}}}`},
 		{"codex", "mcp_servers = {x = {command = 'x'}}"},
 		{"codex", "[mcp_servers.\"planledger\"]\ncommand = 'mine'"},
-		{"pi", "---\nname: planledger\n---\nMy own."},
 	} {
 		if change, text := writeOver(t, filesOf(t, c.agent)[0], c.old); change != Keep || text != c.old {
 			t.Errorf("%s of %q gave %q", change, c.old, text)
+		}
+	}
+	const skill = "---\nname: planledger\n---\nMy own."
+	if change, text := writeOver(t, filesOf(t, "pi")[1], skill); change != Keep || text != skill {
+		t.Errorf("%s of the user's skill gave %q", change, text)
+	}
+}
+
+func TestLowerCaseProxyVariablesArePassedOn(t *testing.T) {
+	for _, agent := range []string{"codex", "cursor", "vscode"} {
+		if text := filesOf(t, agent)[0].Text; !strings.Contains(text, "https_proxy") || !strings.Contains(text, "no_proxy") {
+			t.Errorf("%s gets %s", agent, text)
+		}
+	}
+}
+
+func TestPiGetsTheServer(t *testing.T) {
+	f := filesOf(t, "pi")[0]
+	if !strings.HasSuffix(filepath.ToSlash(f.Path), "/.pi/agent/mcp.json") || !strings.Contains(f.Text, `"mcpServers"`) {
+		t.Errorf("%s gets %s", f.Path, f.Text)
+	}
+}
+
+func TestTheSkillNamesEveryJiraOperation(t *testing.T) {
+	for _, operation := range jira.Operations() {
+		if !strings.Contains(Skill, "`"+operation.Name+"`") {
+			t.Errorf("it lacks %s", operation.Name)
 		}
 	}
 }

@@ -61,7 +61,8 @@ func setUpAgent(c *Call) error {
 	if err := c.Print(s, func(w *terminal.Writer) { writeAgentFiles(w, s) }); err != nil {
 		return err
 	}
-	if person == nil || c.JSON || c.Bool("write") || sandbox || c.IsSet("gateway") || s.Files[0].Kind != "server" {
+	// Pi does not show a server's questions.
+	if person == nil || c.JSON || c.Bool("write") || sandbox || c.IsSet("gateway") || name == "pi" {
 		return nil
 	}
 	return offerElicitation(c, person)

@@ -30,7 +30,7 @@ func (s *Settings) refuseSecret(setting, value, wanted string) error {
 // Suspects lists the words that could be a secret of an unknown kind, in the
 // settings and in the other values given. No error may repeat one.
 func (s *Settings) Suspects(others ...string) (words []string) {
-	values := append([]string{s.Getenv("SSL_CERT_FILE"), s.Getenv("HTTPS_PROXY")}, others...)
+	values := append([]string{s.Getenv("SSL_CERT_FILE"), s.Getenv("HTTPS_PROXY"), s.Getenv("https_proxy")}, others...)
 	for _, name := range s.Variables() {
 		values = append(values, s.Getenv(name))
 	}
