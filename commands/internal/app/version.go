@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"runtime"
 	"runtime/debug"
+	"sync"
 
 	"github.com/planledger/planledger/ledger"
 )
@@ -21,7 +22,11 @@ type Build struct {
 }
 
 // ThisBuild describes the running program.
-func ThisBuild() Build {
+func ThisBuild() Build { return thisBuild() }
+
+var thisBuild = sync.OnceValue(readBuild)
+
+func readBuild() Build {
 	b := Build{Version: version, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH, EventFormat: ledger.Format}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		b.Version = cmp.Or(b.Version, info.Main.Version)
