@@ -3,13 +3,12 @@ package ledger
 import (
 	"bytes"
 	stdjson "encoding/json"
-	"errors"
 	"fmt"
-	"reflect"
 	"sync"
-	"time"
 
 	"github.com/segmentio/encoding/json"
+
+	"github.com/planledger/planledger/internal/nesting"
 )
 
 // JSON is a value whose shape only a connector knows.
@@ -44,17 +43,16 @@ func OneLine(data []byte) bool {
 // Unmarshal reads JSON from anywhere. It refuses nesting that could overflow the stack.
 // The result shares no memory with data.
 func Unmarshal[T any](data []byte, v *T) error {
-	err := stdjson.Unmarshal(data, v)
-	// [Marshal] writes a time.Duration as text, such as "1s", which the standard library cannot
-	// read. By then it has checked the syntax and the nesting.
-	if mismatch, ok := errors.AsType[*stdjson.UnmarshalTypeError](err); ok && mismatch.Type == reflect.TypeFor[time.Duration]() {
-		return UnmarshalOwn(data, v)
+	if nesting.Within(data, nesting.Safe) && UnmarshalOwn(data, v) == nil {
+		return nil
 	}
-	return err
+	// The standard library is several times slower. It has the better errors, and reads on past a value of the wrong type.
+	return stdjson.Unmarshal(data, v)
 }
 
 // UnmarshalOwn is a faster [Unmarshal] for JSON that planledger wrote itself: stored events,
-// rows of the query database and a host's replies. It has no limit on nesting.
+// rows of the query database and a host's replies. It has no limit on nesting, so it also serves an
+// UnmarshalJSON method, whose caller has checked that.
 func UnmarshalOwn[T any](data []byte, v *T) error { return json.Unmarshal(data, v) }
 
 // MustJSON is [Marshal] for values that cannot fail: our own types, holding

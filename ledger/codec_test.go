@@ -1,6 +1,7 @@
 package ledger_test
 
 import (
+	"encoding/json"
 	"reflect"
 	"strings"
 	"testing"
@@ -31,4 +32,20 @@ func TestUnmarshalRefusesNestingThatWouldOverflowTheStack(t *testing.T) {
 			t.Errorf("nesting under %q gave %v", key, err)
 		}
 	}
+}
+
+// The fast decoder must take only valid JSON, since parts of what it reads are stored as they came.
+func FuzzUnmarshal(f *testing.F) {
+	for _, seed := range []string{
+		`{"planId":"a","seq":1,"plan":{"input":{"a":[1,"\\\""]},"before":{"x":null},"targets":[{"id":"\u00e9\ud83d"}]}}`,
+		`{"SEQ":2,"set":{"steps":["a",null]},"other":[{}]}`, `{"seq":-1}`, `{"seq":1,}`, `{} {}`,
+		`{"plan":{"input":[01]}}`, `{"plan":{"input":"\x"}}`, "{\"plan\":{\"input\":\"\t\"}}", `{"other":[1,]}`, "{\"note\":\"\xff\"}",
+	} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if ledger.Unmarshal(data, new(ledger.Event)) == nil && !json.Valid(data) {
+			t.Errorf("%q was taken for JSON", data)
+		}
+	})
 }

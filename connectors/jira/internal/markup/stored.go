@@ -2,10 +2,13 @@ package markup
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"iter"
 	"strings"
+
+	"github.com/segmentio/encoding/json"
+
+	"github.com/planledger/planledger/internal/nesting"
 )
 
 // maxJSONDepth bounds the size of a document as Markdown, whose indentation grows with the square of the depth. It is
@@ -23,17 +26,8 @@ func decodeDocument(doc []byte) ([]*node, error) {
 	if isAbsent(doc) {
 		return nil, nil
 	}
-	depth := 0
-	for r, inString := range jsonRunes(doc) {
-		switch {
-		case inString:
-		case r == '{' || r == '[':
-			if depth++; depth > maxJSONDepth {
-				return nil, fmt.Errorf("%w: it nests more than %d deep", ErrInvalidADF, maxJSONDepth)
-			}
-		case r == '}' || r == ']':
-			depth--
-		}
+	if !nesting.Within(doc, maxJSONDepth) {
+		return nil, fmt.Errorf("%w: it nests more than %d deep", ErrInvalidADF, maxJSONDepth)
 	}
 	var root node
 	if err := json.Unmarshal(doc, &root); err != nil {

@@ -2,7 +2,6 @@ package rest
 
 import (
 	"context"
-	"encoding/json"
 	"net/url"
 	"slices"
 	"strings"
@@ -50,10 +49,11 @@ type Fields struct {
 // UnmarshalJSON fills in the typed fields and Raw.
 func (f *Fields) UnmarshalJSON(data []byte) error {
 	type typed Fields
-	if err := json.Unmarshal(data, (*typed)(f)); err != nil {
+	if err := ledger.UnmarshalOwn(data, (*typed)(f)); err != nil {
 		return err
 	}
-	err := json.Unmarshal(data, &f.Raw)
+	f.Raw = map[string]ledger.JSON{} // The decoder would make room for 64.
+	err := ledger.UnmarshalOwn(data, &f.Raw)
 	delete(f.Raw, "comment")
 	return err
 }

@@ -10,7 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"github.com/planledger/planledger/connectors/transport"
+	"github.com/planledger/planledger/internal/nesting"
 	"github.com/planledger/planledger/ledger"
 )
 
@@ -19,7 +22,7 @@ func (c *Client) decode(reply *transport.Response, out any) error {
 	var failure *ledger.Error
 	switch status := reply.Status; {
 	case status/100 == 2:
-		if json.Unmarshal(reply.Body, out) == nil && understood(out) {
+		if nesting.Within(reply.Body, nesting.Safe) && fastjson.Unmarshal(reply.Body, out) == nil && understood(out) {
 			return nil
 		}
 		failure = ledger.Errorf(ledger.RemoteUnavailable, "the reply is not what Jira's API sends: %s", c.reasons(reply)).WithHint(hint)

@@ -3,7 +3,6 @@ package rest
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"strings"
 	"time"
 
@@ -19,7 +18,7 @@ func (id *ID) UnmarshalJSON(data []byte) error {
 		*id = ID(data)
 		return nil
 	}
-	return json.Unmarshal(data, (*string)(id))
+	return ledger.UnmarshalOwn(data, (*string)(id))
 }
 
 // Compare orders numeric ids.
@@ -79,7 +78,7 @@ func (n *Named) UnmarshalJSON(data []byte) error {
 		return (*ID)(&n.Name).UnmarshalJSON(data)
 	}
 	type plain Named
-	return json.Unmarshal(data, (*plain)(n))
+	return ledger.UnmarshalOwn(data, (*plain)(n))
 }
 
 // Label is what a person calls it.
@@ -182,7 +181,7 @@ func (c *Comment) Internal() *bool {
 			Internal ledger.JSON `json:"internal"`
 		}
 		// Some clients write the flag as a string, and a service desk honours that too.
-		if p.Key == DeskProperty && json.Unmarshal(p.Value, &setting) == nil && setting.Internal != nil {
+		if p.Key == DeskProperty && ledger.Unmarshal(p.Value, &setting) == nil && setting.Internal != nil {
 			return new(strings.Trim(string(setting.Internal), `"`) == "true")
 		}
 	}
