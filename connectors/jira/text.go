@@ -1,6 +1,7 @@
 package jira
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -42,7 +43,7 @@ func quoted(s string) ledger.JSON { return ledger.MustJSON(s) }
 // unquoted is the string that v holds, or "" if it holds anything else.
 func unquoted(v ledger.JSON) string {
 	var s string
-	if ledger.Unmarshal(v, &s) != nil {
+	if bytes.HasPrefix(v, []byte("{")) || ledger.Unmarshal(v, &s) != nil {
 		return ""
 	}
 	return s
@@ -101,7 +102,10 @@ func (d *draft) accounts(t text) markup.Accounts {
 	}
 	accounts := markup.Accounts{}
 	d.showImages(t, accounts)
-	d.warnOfLookalikes(t, accounts)
+	// An attempt shows no preview, so it need not parse the text a second time.
+	if d.marker == nil {
+		d.warnOfLookalikes(t, accounts)
+	}
 	mentions, _ := t.mentions() // converting the text gives the same error
 	for _, typed := range mentions {
 		person := d.meaning(mentionField, typed)
@@ -185,10 +189,11 @@ func (d *draft) textHash(stored ledger.JSON) ledger.JSON {
 		return hash
 	}
 	canonical := []byte(markup.CanonicalWiki(unquoted(stored)))
-	if d.client.Cloud() && !markup.EqualADF(stored, nil) {
-		var err error
-		if canonical, err = markup.CanonicalADF(stored); err != nil {
+	if d.client.Cloud() {
+		if doc, err := markup.CanonicalADF(stored); err != nil {
 			canonical = stored
+		} else if string(doc) != markup.EmptyADF {
+			canonical = doc
 		}
 	}
 	if len(canonical) == 0 {
@@ -198,7 +203,7 @@ func (d *draft) textHash(stored ledger.JSON) ledger.JSON {
 }
 
 func (d *draft) sameText(a, b ledger.JSON) bool {
-	return string(d.textHash(a)) == string(d.textHash(b))
+	return bytes.Equal(a, b) || string(d.textHash(a)) == string(d.textHash(b))
 }
 
 // textsIntact tells whether a later plan found the rich texts as this write left them. Markdown cannot: it shows no

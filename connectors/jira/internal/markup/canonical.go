@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// EmptyADF is the canonical form of a document that holds nothing.
+const EmptyADF = documentStart + "[]}"
+
 // CanonicalADF gives a form of a document that is the same before and after Jira stores it. It leaves out ids, layout
 // and whatever else Jira may add or refresh, so it is for comparing, never for sending.
 func CanonicalADF(doc json.RawMessage) (json.RawMessage, error) {
