@@ -21,6 +21,8 @@ type Expectation struct {
 	// last applied value, and each uncertain one. Accounts are the remote accounts that sent those plans.
 	Also     map[string][]JSON `json:"also,omitempty"`
 	Accounts []string          `json:"accounts,omitempty"`
+	// Made becomes [Attempt.OthersMade].
+	Made []string `json:"made,omitempty"`
 	// Later is true for a step that comes after other steps of its set. Steps lists those of them that have been sent
 	// to the same target.
 	Later bool `json:"later,omitempty"`

@@ -142,6 +142,9 @@ type Attempt struct {
 	Marker Marker
 	// Forerunners are the earlier plans of which this one is a retry. Their markers count as its own.
 	Forerunners []ID
+	// OthersMade has the [Receipt.RemoteID] of what other plans of the same operation have lately made on the target,
+	// and were seen to have marked as theirs. Check need not look for this plan's marker on those.
+	OthersMade []string
 	// Bound gives the target that each "@name" in the plan now stands for.
 	Bound map[string]Target
 	Scope Scope

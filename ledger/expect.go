@@ -20,14 +20,14 @@ func (l *Ledger) Expect(r *Record) Expectation {
 	}
 	known, uncertain := l.effectsOn(places[0], r.Since)
 	for field, e := range known.fields {
-		if e.seq > r.Since && e.follows(l.Plan(r), field) {
+		if e.seq > r.Since && l.follows(e, r, field) {
 			also(field, e.value)
 		}
 	}
 	for _, other := range uncertain {
 		theirs := l.Plan(other)
 		for field, value := range theirs.Preview.After {
-			if known.fields[field].then(theirs.Before[field], value).follows(l.Plan(r), field) {
+			if l.follows(known.fields[field].then(theirs.Before[field], value), r, field) {
 				also(field, value)
 			}
 		}
@@ -36,6 +36,11 @@ func (l *Ledger) Expect(r *Record) Expectation {
 	for _, step := range known.steps {
 		if x.Later && step.set == r.Step.SetID {
 			x.Steps = append(x.Steps, step.plan)
+		}
+	}
+	for _, m := range known.made {
+		if m.seq > r.Since && m.operation == r.Operation && m.plan != r.ID {
+			x.Made = append(x.Made, m.remoteID)
 		}
 	}
 	return x
@@ -49,6 +54,14 @@ type effects struct {
 	// accounts are the remote accounts that sent the plans. steps are the most recent plans that were steps of a set.
 	accounts []string
 	steps    []sentStep
+	// made are the most recent things that were read back with the markers of the plans that made them.
+	made []marked
+}
+
+type marked struct {
+	plan                ID
+	operation, remoteID string
+	seq                 uint64
 }
 
 type sentStep struct{ set, plan ID }
@@ -81,10 +94,14 @@ func (e effect) then(found, value JSON) effect {
 	return e
 }
 
-// follows reports whether only our own writes lie between the value that p recorded and this one. If not, a later plan
-// has built on someone else's change, which p never saw.
-func (e effect) follows(p *Plan, field string) bool {
-	return e.run == nil || !p.Recorded() || slices.ContainsFunc([]Values{p.Before, p.Watched}, func(recorded Values) bool {
+// follows reports whether only our own writes lie between the value that r recorded and e's. If not, a later plan
+// has built on someone else's change, which r never saw.
+func (l *Ledger) follows(e effect, r *Record, field string) bool {
+	if e.run == nil {
+		return true
+	}
+	p := l.Plan(r)
+	return !p.Recorded() || slices.ContainsFunc([]Values{p.Before, p.Watched}, func(recorded Values) bool {
 		value, ok := recorded[field]
 		return ok && (e.run[string(Hashed(value))] || sameValue(value, e.value))
 	})
@@ -95,7 +112,8 @@ const (
 	// those before it. keptEffects is the most targets to cache.
 	longHistory = 8
 	keptEffects = 4096
-	// knownSteps limits how many earlier steps on one target are listed in [Expectation.Steps].
+	// knownSteps limits how many earlier steps on one target are listed in [Expectation.Steps], and how many
+	// things in [Expectation.Made].
 	knownSteps = 100
 )
 
@@ -118,6 +136,10 @@ func (l *Ledger) effectsOn(at Place, since uint64) (known effects, uncertain []*
 		}
 		if known.fields == nil {
 			known.fields = map[string]effect{}
+		}
+		if other.Receipt.MarkerSeen && other.Receipt.RemoteID != "" {
+			m := marked{other.ID, other.Operation, other.Receipt.RemoteID, other.LastSeq()}
+			known.made = append(known.made[max(0, len(known.made)-knownSteps+1):], m)
 		}
 		found := other.Receipt.Found
 		if other.Receipt.JudgedBy == ByPerson {

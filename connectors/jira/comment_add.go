@@ -3,6 +3,7 @@ package jira
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/planledger/planledger/connectors/jira/internal/rest"
@@ -202,7 +203,8 @@ func (s *scene) verifyByTrace(ctx context.Context) ledger.Receipt {
 func (c *addComment) trace(ctx context.Context, s *scene) (trace, error) {
 	t := trace{clear: true, deletable: []string{"Comment"}, seen: "No comment on " + s.issue.Key + " carries this plan's marker, or looks like this one."}
 	newest := newestOf(s.issue.Fields.Comment.Comments)
-	if !s.finding && (isNull(newest) || !s.thorough() && string(newest) == string(s.Watched[newestComment])) {
+	unchanged := string(newest) == string(s.Watched[newestComment])
+	if !s.finding && (isNull(newest) || !s.thorough() && (unchanged || s.onlyOthersCommented())) {
 		return t, nil
 	}
 	// The newest come first, so no clock is needed to tell which comments came after the plan.
@@ -226,6 +228,18 @@ func (c *addComment) trace(ctx context.Context, s *scene) (trace, error) {
 		}
 	}
 	return t, nil
+}
+
+// onlyOthersCommented reports whether each comment since planning is known to carry another plan's marker. That spares
+// a request, since the comments that come with an issue lack their properties.
+func (s *scene) onlyOthersCommented() bool {
+	page, planned := s.issue.Fields.Comment, rest.ID(unquoted(s.Watched[newestComment]))
+	for _, comment := range slices.Backward(slices.SortedFunc(slices.Values(page.Comments), compareComments)) {
+		if !slices.Contains(s.attempt.OthersMade, string(comment.ID)) {
+			return comment.ID == planned
+		}
+	}
+	return len(page.Comments) >= page.Total
 }
 
 func (c *addComment) undo(d *draft, receipt *ledger.Receipt) (ledger.Reversal, error) {

@@ -142,3 +142,28 @@ func TestAFieldThatJiraFailsToLoadIsNotTakenForEmpty(t *testing.T) {
 	r := b.lose(b.plan(`link.remove ENG-4 {"relation":"blocks","issue":"ENG-6"}`), fault.DropRequest, func() { b.sim.BreakField("issuelinks") })
 	b.equal("a removal that never arrived", string(r.State), "uncertain")
 }
+
+func TestOurOwnCommentsSincePlanningCostNoRequest(t *testing.T) {
+	onSites(t, func(b *bench) {
+		var plans []planner.Result
+		for i := range 4 {
+			plans = append(plans, b.plan(fmt.Sprintf(`comment.add ENG-4 {"text":"Build %d"}`, i)))
+		}
+		b.apply(plans[0])
+		for _, p := range plans[1:] {
+			b.equal("the requests of a later comment", fmt.Sprint(b.requests(func() { b.apply(p) })), "2")
+		}
+	})
+}
+
+func TestAMarkerIsFoundBelowOurOwnLaterComment(t *testing.T) {
+	onSites(t, func(b *bench) {
+		landed := b.plan(`comment.add ENG-4 {"text":"Sent by a copy of this ledger"}`)
+		copied := &ledger.Attempt{Plan: landed.Plan, Marker: landed.Record.Marker()}
+		_, err := connect(b.T, configFor(b.sim)).Send(b.Context(), copied)
+		must(b.T, err)
+		b.run(`comment.add ENG-4 {"text":"Later"}`)
+		b.equal("the evidence", string(b.apply(landed).Receipt.JudgedBy), string(ledger.ByMarker))
+		b.equal("the writes", fmt.Sprint(len(b.sim.Writes())), "2")
+	})
+}

@@ -98,7 +98,7 @@ func worthRetryingSoon(e *ledger.Error) bool {
 func (a *Applier) attemptOf(b client.Brief) *ledger.Attempt {
 	attempt := &ledger.Attempt{
 		Plan: b.Plan, Marker: b.Record.Marker(), Forerunners: b.Record.Forerunners, Bound: b.Bound,
-		Scope: a.Ledger.Scope(b.Plan.Site, b.Fields), Planned: b.Planned,
+		Scope: a.Ledger.Scope(b.Plan.Site, b.Fields), Planned: b.Planned, OthersMade: b.Expect.Made,
 	}
 	if c := b.Record.Claim; c != nil {
 		attempt.Claimed, attempt.Account, attempt.Seen.Version = c.At, c.Account, c.Version
