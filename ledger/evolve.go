@@ -158,13 +158,7 @@ func (l *Ledger) evolveBirth(e Entry) bool {
 	if e.Origin == nil || (e.Plan == nil) == (e.Set == nil) || e.PlanID == "" || l.Record(e.PlanID) != nil {
 		return false
 	}
-	r := (&Record{ID: e.PlanID, Origin: *e.Origin, Actor: e.Actor, Label: e.Label, Created: e.Time, Size: len(e.Data)}).after(e.Event)
-	if r.Queued {
-		r.Order = e.Seq
-	}
-	if e.Erased != nil {
-		r.Erased = e.Erased.By
-	}
+	r := e.Record()
 	if r.RetryOf != "" && !l.link(r) {
 		return false
 	}
@@ -173,18 +167,30 @@ func (l *Ledger) evolveBirth(e Entry) bool {
 		return l.evolveSet(r, e.Set)
 	}
 
-	p := e.Plan
-	r.Site, r.Operation, r.Targets, r.Facts = p.Site, p.Operation, p.Targets, p.Facts
-	if r.Fingerprint = string(r.ID); r.Erased == "" { // An erased plan equals no other.
-		r.Fingerprint = p.Fingerprint(r.Step.needs())
-	}
 	r.Inert = r.Step != nil && r.RetryOf == ""
-	r.State = r.FirstState()
-	l.bodies[r.ID] = p
+	l.bodies[r.ID] = body{event: e.Data, plan: e.Plan}
 	l.bodyBytes += r.Size
 	r.compact()
 	l.put(r)
 	return true
+}
+
+// Record gives the record that a plan-created or set-created event makes by itself: with no forerunner, and not inert.
+func (e Entry) Record() *Record {
+	r := (&Record{ID: e.PlanID, Origin: *e.Origin, Actor: e.Actor, Label: e.Label, Created: e.Time, Size: len(e.Data)}).after(e.Event)
+	if r.Queued {
+		r.Order = e.Seq
+	}
+	if e.Erased != nil {
+		r.Erased = e.Erased.By
+	}
+	if p := e.Plan; p != nil {
+		r.State, r.Site, r.Operation, r.Targets, r.Facts = r.FirstState(), p.Site, p.Operation, p.Targets, p.Facts
+		if r.Fingerprint = string(r.ID); r.Erased == "" { // An erased plan equals no other.
+			r.Fingerprint = p.Fingerprint(r.Step.needs())
+		}
+	}
+	return r
 }
 
 // link makes r the one successor of the plan that it retries.

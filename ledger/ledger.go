@@ -19,7 +19,7 @@ type Ledger struct {
 	summary Summary
 
 	records       map[ID]*Record
-	bodies        map[ID]*Plan
+	bodies        map[ID]body
 	bodyBytes     int
 	byKey         map[string]ID
 	byFingerprint map[string][]ID
@@ -45,6 +45,12 @@ type Ledger struct {
 	changed  map[ID]struct{}
 }
 
+// body is the event that made a plan, as it is stored. Until it is folded, the plan is kept decoded too.
+type body struct {
+	event []byte
+	plan  *Plan
+}
+
 // Place is a target, on its site.
 type Place struct{ Site, ID string }
 
@@ -59,7 +65,7 @@ func Load(projections ProjectionReader) (*Ledger, error) {
 	l := &Ledger{
 		projections:   projections,
 		records:       map[ID]*Record{},
-		bodies:        map[ID]*Plan{},
+		bodies:        map[ID]body{},
 		byKey:         map[string]ID{},
 		byFingerprint: map[string][]ID{},
 		onTarget:      map[Place][]ID{},
@@ -116,17 +122,30 @@ func (l *Ledger) Record(id ID) *Record {
 
 // Plan gives a plan's body.
 func (l *Ledger) Plan(r *Record) *Plan {
-	if p := l.bodies[r.ID]; p != nil {
+	if p := l.bodies[r.ID].plan; p != nil {
 		return p
 	}
-	p, err := l.projections.Plan(r.Seq())
-	if err == nil && p == nil {
-		err = Damaged("the projections have lost the body of plan %s", r.ID)
+	var e struct {
+		Plan *Plan `json:"plan"`
 	}
-	if l.note(nil, err); err != nil {
+	if err := UnmarshalOwn(l.Created(r), &e); err != nil || e.Plan == nil {
+		l.note(nil, Damaged("the projections have lost the body of plan %s", r.ID))
 		return &Plan{}
 	}
-	return p
+	return e.Plan
+}
+
+// Created gives the event that made a plan, as it is stored.
+func (l *Ledger) Created(r *Record) []byte {
+	if b, held := l.bodies[r.ID]; held {
+		return b.event
+	}
+	event, err := l.projections.Event(r.Seq())
+	if err == nil && event == nil {
+		err = Damaged("the projections have lost the body of plan %s", r.ID)
+	}
+	l.note(nil, err)
+	return event
 }
 
 // Steps gives the newest plan of each of the steps.
@@ -204,9 +223,11 @@ func (l *Ledger) Forget(f Fold) {
 	l.newestPast = f.Summary.Newest
 	for _, r := range f.Records {
 		closed := l.records[r.ID] == r && !r.State.Open()
-		if _, held := l.bodies[r.ID]; held && (closed || l.bodyBytes > bodyBudget) {
+		if b, held := l.bodies[r.ID]; held && (closed || l.bodyBytes > bodyBudget) {
 			delete(l.bodies, r.ID)
 			l.bodyBytes -= r.Size
+		} else if held {
+			l.bodies[r.ID] = body{event: b.event}
 		}
 		if closed {
 			l.release(r)

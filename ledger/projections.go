@@ -13,8 +13,8 @@ type ProjectionReader interface {
 	// in the order of creation. A new store gives the zero summary.
 	Load(open func(*Record)) (Summary, error)
 	Record(id ID) (*Record, error)
-	// Plan gives the body of the plan that was created at a position.
-	Plan(seq uint64) (*Plan, error)
+	// Event gives the stored bytes of the event at a position.
+	Event(seq uint64) ([]byte, error)
 	// ByKey gives the newest plan or set with an idempotency key.
 	ByKey(key string) (*Record, error)
 	// ByFingerprint gives the newest among the sets, and the applied additive

@@ -25,20 +25,17 @@ func (s *Store) ByFingerprint(fingerprint string) (*ledger.Record, error) {
 	})
 }
 
-// Plan gives the body of the plan that was created at a position, or nil.
-func (s *Store) Plan(seq uint64) (*ledger.Plan, error) {
-	return read(s, func(l *loadedStore) (*ledger.Plan, error) {
+// Event gives the stored bytes of the event at a position, or nil.
+func (s *Store) Event(seq uint64) ([]byte, error) {
+	return read(s, func(l *loadedStore) ([]byte, error) {
 		if !l.all().has(seq) {
 			return nil, nil
 		}
 		l.bodies.Lock()
 		defer l.bodies.Unlock()
 		l.bodies.db = l.db
-		e, err := l.bodies.event(seq)
-		if err != nil {
-			return nil, err
-		}
-		return e.Plan, nil
+		data, err := l.bodies.data(seq)
+		return slices.Clone(data), err
 	})
 }
 

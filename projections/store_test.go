@@ -30,7 +30,7 @@ func TestLookupsAgreeWithAScan(t *testing.T) {
 	}
 	for id, r := range w.records {
 		same(t, "Record", must(w.store.Record(id)), r)
-		same(t, "Plan", must(w.store.Plan(r.Seq())), w.entries[r.Seq()-1].Plan)
+		same(t, "Event", must(w.store.Event(r.Seq())), w.entries[r.Seq()-1].Data)
 		same(t, "ByFingerprint", must(w.store.ByFingerprint(r.Fingerprint)), first(w.newestFirst(func(o *ledger.Record) bool {
 			return o.Fingerprint == r.Fingerprint && (o.Set != nil || (o.State == ledger.Applied && o.Facts.Additive))
 		})))
@@ -88,7 +88,7 @@ func TestAFoldWithNoRoomIsSavedOnceThereIsSome(t *testing.T) {
 		if err := w.store.Save(fold); ledger.CodeOf(err) != ledger.LedgerFull {
 			t.Fatalf("Save = %v", err)
 		}
-		same(t, "the first plan", must(w.store.Plan(w.entries[0].Seq)), w.entries[0].Plan)
+		same(t, "the first plan", must(w.store.Event(w.entries[0].Seq)), w.entries[0].Data)
 	}
 	w.check(w.store.loaded.db.exec("PRAGMA max_page_count=1000000"))
 	w.check(w.store.Save(fold))

@@ -72,7 +72,7 @@ func (f *freshFold) Record(id ledger.ID) (*ledger.Record, error) {
 }
 
 func (f *freshFold) Load(func(*ledger.Record)) (ledger.Summary, error) { return ledger.Summary{}, nil }
-func (f *freshFold) Plan(uint64) (*ledger.Plan, error)                 { return nil, errNotKept }
+func (f *freshFold) Event(uint64) ([]byte, error)                      { return nil, errNotKept }
 func (f *freshFold) ByKey(string) (*ledger.Record, error)              { return nil, errNotKept }
 func (f *freshFold) ByFingerprint(string) (*ledger.Record, error)      { return nil, errNotKept }
 

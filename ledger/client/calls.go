@@ -139,7 +139,31 @@ func (c *Client) Await(ctx context.Context, id ledger.ID) (*ledger.Record, error
 // Take asks for queued plans that are ready, and says whether all is drained.
 func (c *Client) Take(ctx context.Context, t Take) (offers []Brief, drained bool, err error) {
 	answer, err := c.poll(ctx, wire.Call{Take: &t}, t.Wait)
-	return answer.Briefs, answer.Drained, err
+	for i := 0; i < len(answer.Briefs) && err == nil; i++ {
+		err = readCreated(&answer.Briefs[i])
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	return answer.Briefs, answer.Drained, nil
+}
+
+// readCreated fills in what an offer's event stands for. An older host sends none.
+func readCreated(offer *Brief) error {
+	if offer.Created == nil {
+		return nil
+	}
+	e, err := ledger.Decode(offer.Created)
+	if err != nil {
+		return err
+	}
+	if e.Origin == nil || e.Plan == nil {
+		return ledger.Damaged("the host offered event %d, which makes no plan", e.Seq)
+	}
+	if offer.Plan, offer.Created = e.Plan, nil; offer.Record == nil {
+		offer.Record = e.Record()
+	}
+	return nil
 }
 
 // Release hands back an offer.

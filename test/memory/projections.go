@@ -28,14 +28,14 @@ func (a *Projections) Record(id ledger.ID) (*ledger.Record, error) {
 	return a.records[id], nil
 }
 
-// Plan gives the body of the plan that was created at a position.
-func (a *Projections) Plan(seq uint64) (*ledger.Plan, error) {
+// Event gives the stored bytes of the event at a position.
+func (a *Projections) Event(seq uint64) ([]byte, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if seq == 0 || seq > uint64(len(a.entries)) {
 		return nil, nil
 	}
-	return a.entries[seq-1].Plan, nil
+	return a.entries[seq-1].Data, nil
 }
 
 // ByKey gives the newest record with an idempotency key.

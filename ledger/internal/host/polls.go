@@ -116,8 +116,8 @@ func (h *Host) take(t *wire.Take, by ledger.Caller, now time.Time) wire.Answer {
 		if r == nil {
 			break
 		}
-		answer.Briefs = append(answer.Briefs, h.brief(r, now))
-		// A brief has the plan, and the record repeats parts of it.
+		answer.Briefs = append(answer.Briefs, h.offer(r, by, now))
+		// An offer has the plan, and a record may repeat parts of it.
 		size += 2 * r.Size
 	}
 	return answer

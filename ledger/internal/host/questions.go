@@ -88,12 +88,32 @@ func (h *Host) prepare(p *wire.Prepare, by ledger.Caller) wire.Answer {
 }
 
 func (h *Host) brief(r *ledger.Record, now time.Time) wire.Brief {
+	b := h.briefWithoutPlan(r, now)
+	if r.Set == nil {
+		b.Plan = h.ledger.Plan(r)
+	}
+	return b
+}
+
+// offer is a brief that the host need not decode or encode a plan for.
+func (h *Host) offer(r *ledger.Record, to ledger.Caller, now time.Time) wire.Brief {
+	if !to.Speaks(2) {
+		return h.brief(r, now)
+	}
+	b := h.briefWithoutPlan(r, now)
+	if b.Created = h.ledger.Created(r); len(r.Events) == 1 && r.RetryOf == "" {
+		b.Record = nil
+	}
+	return b
+}
+
+func (h *Host) briefWithoutPlan(r *ledger.Record, now time.Time) wire.Brief {
 	l := h.ledger
 	b := wire.Brief{Record: r, Position: l.Head().Seq, Time: now, Planned: r.Created}
 	if r.Set != nil {
 		return b
 	}
-	b.Plan, b.Fields, b.Secrets, b.Bound = l.Plan(r), l.Policy().Fields, l.Policy().Secrets, l.Bound(r)
+	b.Fields, b.Secrets, b.Bound = l.Policy().Fields, l.Policy().Secrets, l.Bound(r)
 	if len(r.Forerunners) > 0 {
 		if first := l.Record(r.Forerunners[0]); first != nil {
 			b.Planned = first.Created

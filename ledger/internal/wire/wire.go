@@ -116,7 +116,10 @@ type Prepared struct {
 
 // Brief is all that applying or reconciling a plan needs from the ledger.
 type Brief struct {
-	Record *ledger.Record `json:"record"`
+	// Created, in an offer, is the plan-created event as it is stored. It stands for Plan, and for Record too unless the
+	// plan is a retry or has had more events. The client fills those in.
+	Created ledger.JSON    `json:"created,omitempty"`
+	Record  *ledger.Record `json:"record,omitempty"`
 	// Plan is nil for a change set.
 	Plan *ledger.Plan `json:"plan,omitempty"`
 	// Position and Time are the ledger's, when the brief was made.
