@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -17,10 +18,10 @@ func FileOf(hash Hash, size int64) File {
 	return File("sha256:" + string(hash) + "/" + strconv.FormatInt(size, 10))
 }
 
-var fileName = regexp.MustCompile(`^sha256:[0-9a-f]{64}/[1-9][0-9]{0,11}$`)
+var fileName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^sha256:[0-9a-f]{64}/[1-9][0-9]{0,11}$`) })
 
 // Valid reports whether f is in the form that [FileOf] gives. No file is empty.
-func (f File) Valid() bool { return fileName.MatchString(string(f)) }
+func (f File) Valid() bool { return fileName().MatchString(string(f)) }
 
 // Hash is the SHA-256 of a valid file's bytes.
 func (f File) Hash() Hash {

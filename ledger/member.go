@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -61,11 +62,13 @@ func ValidMemberName(name string) bool {
 }
 
 // emailPattern is ASCII alone, since other letters can fold into ASCII ones, and so pass for another's address.
-var emailPattern = regexp.MustCompile(`^[A-Za-z0-9.!#$%&'*+/=?^_{|}~-]{1,64}@[A-Za-z0-9][A-Za-z0-9.-]{0,188}$`)
+var emailPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[A-Za-z0-9.!#$%&'*+/=?^_{|}~-]{1,64}@[A-Za-z0-9][A-Za-z0-9.-]{0,188}$`)
+})
 
 // ParseEmail gives an address as [Member.Email] holds it.
 func ParseEmail(typed string) (email string, ok bool) {
-	return strings.ToLower(typed), emailPattern.MatchString(typed)
+	return strings.ToLower(typed), emailPattern().MatchString(typed)
 }
 
 // Caller is the member as the sender of a command. members are the whole team.

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/planledger/planledger/connectors/jira/internal/rest"
 	"github.com/planledger/planledger/ledger"
@@ -62,13 +63,13 @@ func unlistable(name string) string {
 	return ""
 }
 
-var plainName = regexp.MustCompile(`^\pL[\pL\pN_ ]*[\pL\pN]$`)
+var plainName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\pL[\pL\pN_ ]*[\pL\pN]$`) })
 
 // policyLine is the policy's line of fields with one more.
 func policyLine(listed []string, name string) string {
 	names := append(slices.Clone(listed), name)
 	for i, name := range names {
-		if !plainName.MatchString(name) || allows([]string{"null", "true", "false"}, name) {
+		if !plainName().MatchString(name) || allows([]string{"null", "true", "false"}, name) {
 			names[i] = string(quoted(name))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/planledger/planledger/connectors/jira/internal/rest"
 	"github.com/planledger/planledger/ledger"
@@ -14,11 +15,13 @@ import (
 // Teams and objects of Assets are given by id. No screen lists them, and their directories are services of their own.
 
 var (
-	cloudTeam = regexp.MustCompile(`^(?:https://\S+/team/)?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}(?:-\d+)?)(?:[/?]\S*)?$`)
+	cloudTeam = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:https://\S+/team/)?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}(?:-\d+)?)(?:[/?]\S*)?$`)
+	})
 	// A Cloud object's id is its workspace's and its own. Data Center goes by key, and reads it back as "Name (KEY)".
-	cloudAsset = regexp.MustCompile(`^([0-9a-f-]{36}:\d+)$`)
-	serverTeam = regexp.MustCompile(`^(\d+)$`)
-	assetKey   = regexp.MustCompile(`^(?:.*\()?([A-Z][A-Z0-9_]*-\d+)\)?$`)
+	cloudAsset = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([0-9a-f-]{36}:\d+)$`) })
+	serverTeam = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d+)$`) })
+	assetKey   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:.*\()?([A-Z][A-Z0-9_]*-\d+)\)?$`) })
 )
 
 // objectID finds the id in a typed team or object. If there is none, it says what was wanted.
@@ -32,7 +35,7 @@ func (d *draft) objectID(k kind, typed string) (id, wanted string) {
 	case cloud:
 		pattern, wanted = cloudAsset, "an object's id in the form WORKSPACE:NUMBER"
 	}
-	if match := pattern.FindStringSubmatch(strings.TrimSpace(typed)); match != nil {
+	if match := pattern().FindStringSubmatch(strings.TrimSpace(typed)); match != nil {
 		id = match[1]
 	}
 	return id, wanted
@@ -107,7 +110,7 @@ func assetIn(value ledger.JSON) ledger.JSON {
 	if ledger.Unmarshal(value, &object) != nil {
 		return value
 	}
-	if match := assetKey.FindStringSubmatch(cmp.Or(object.Key, object.Name)); match != nil {
+	if match := assetKey().FindStringSubmatch(cmp.Or(object.Key, object.Name)); match != nil {
 		return quoted(match[1])
 	}
 	return quoted(cmp.Or(string(object.ID), object.Name))

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -48,7 +49,7 @@ type flow struct {
 	Route string
 }
 
-var routePattern = regexp.MustCompile(`^/[\w/?=&%+.-]{0,500}$`)
+var routePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^/[\w/?=&%+.-]{0,500}$`) })
 
 func newProvider(p Provider, own Origin) (*provider, error) {
 	issuer, err := url.Parse(p.Issuer)
@@ -87,7 +88,7 @@ func (g *Gateway) beginOIDC(w http.ResponseWriter, r *http.Request) error {
 		return signInFailed(http.StatusBadGateway, "the sign-in provider cannot be reached", err)
 	}
 	f := flow{State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier()}
-	f.Route = cmp.Or(routePattern.FindString(r.URL.Query().Get("to")), "/")
+	f.Route = cmp.Or(routePattern().FindString(r.URL.Query().Get("to")), "/")
 	flowCookie.set(g.cookies, w, f, flowLife)
 	there := g.provider.config(at).AuthCodeURL(f.State, oidc.Nonce(f.Nonce), oauth2.S256ChallengeOption(f.Verifier))
 	http.Redirect(w, r, there, http.StatusSeeOther)

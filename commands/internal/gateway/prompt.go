@@ -5,6 +5,7 @@ import (
 	"html/template"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/planledger/planledger/internal/terminal"
 )
@@ -12,7 +13,9 @@ import (
 //go:embed page
 var files embed.FS
 
-var promptPage = template.Must(template.ParseFS(files, "page/prompt.html"))
+var promptPage = sync.OnceValue(func() *template.Template {
+	return template.Must(template.ParseFS(files, "page/prompt.html"))
+})
 
 // prompt is a page for someone who is signing in or out.
 type prompt struct {
@@ -41,7 +44,7 @@ func show(w http.ResponseWriter, status int, p prompt) {
 	// With no referrer at all, a browser gives a form's origin as "null".
 	h.Set("Referrer-Policy", "strict-origin")
 	w.WriteHeader(status)
-	_ = promptPage.Execute(w, p) // It fails only if the browser has left.
+	_ = promptPage().Execute(w, p) // It fails only if the browser has left.
 }
 
 // asPage says what went wrong, above the ways to sign in.

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/planledger/planledger/commands/internal/userfile"
 	"github.com/planledger/planledger/internal/secret"
@@ -122,8 +123,8 @@ func (s *Settings) readConfig() (Config, error) {
 }
 
 var (
-	siteName     = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
-	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,63}$`)
+	siteName     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`) })
+	variableName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,63}$`) })
 )
 
 func (s *Settings) checkConfig(config Config) (problems ledger.Problems) {
@@ -145,7 +146,7 @@ func (s *Settings) checkConfig(config Config) (problems ledger.Problems) {
 			return strings.EqualFold(other.Name, site.Name) || strings.EqualFold(other.Driver.Name, site.Name)
 		}
 		switch {
-		case !siteName.MatchString(site.Name):
+		case !siteName().MatchString(site.Name):
 			refuse(path, "must be named with letters, digits, - and _")
 		case slices.ContainsFunc(config.Sites[:i], taken):
 			refuse(path, "has the name of a driver, or of another site")
@@ -153,7 +154,7 @@ func (s *Settings) checkConfig(config Config) (problems ledger.Problems) {
 		sharer := slices.IndexFunc(config.Sites[:i], func(other Site) bool { return strings.EqualFold(other.TokenEnv, site.TokenEnv) })
 		switch {
 		case site.TokenEnv == "":
-		case !variableName.MatchString(site.TokenEnv) || len(secret.Suspects(site.TokenEnv)) > 0:
+		case !variableName().MatchString(site.TokenEnv) || len(secret.Suspects(site.TokenEnv)) > 0:
 			refuse(path+".tokenEnv", "must be the name of a variable, and never the token itself")
 		case slices.Contains(s.ownVariables(), strings.ToUpper(site.TokenEnv)):
 			refuse(path+".tokenEnv", "cannot be %s, which is not this site's: give its token a variable of its own", site.TokenEnv)

@@ -46,7 +46,7 @@ func (s *Settings) checkEndpoints(config Config) (problems ledger.Problems) {
 		case e.Webhook != "" && e.SecretEnv == "":
 			refuse(".webhook", "needs secretEnv beside it, the variable with the secret that signs it")
 		}
-		if e.Name != "" && !siteName.MatchString(e.Name) {
+		if e.Name != "" && !siteName().MatchString(e.Name) {
 			refuse(".name", "must be made of letters, digits, - and _")
 		}
 		if e.On != nil && len(e.On) == 0 {
@@ -58,7 +58,7 @@ func (s *Settings) checkEndpoints(config Config) (problems ledger.Problems) {
 			}
 		}
 		for _, v := range []struct{ key, name string }{{".urlEnv", e.URLEnv}, {".secretEnv", e.SecretEnv}} {
-			if v.name != "" && (!variableName.MatchString(v.name) || len(secret.Suspects(v.name)) > 0) {
+			if v.name != "" && (!variableName().MatchString(v.name) || len(secret.Suspects(v.name)) > 0) {
 				refuse(v.key, "must be the name of a variable, and never its value")
 			}
 		}

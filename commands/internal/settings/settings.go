@@ -33,7 +33,7 @@ func (s *Settings) Variables() []string {
 	names := s.ownVariables()
 	config, _ := s.Config() // Whoever needs the config reports its fault.
 	for _, site := range config.Sites {
-		if variableName.MatchString(site.TokenEnv) && !slices.Contains(names, site.TokenEnv) {
+		if variableName().MatchString(site.TokenEnv) && !slices.Contains(names, site.TokenEnv) {
 			names = append(names, site.TokenEnv)
 		}
 	}

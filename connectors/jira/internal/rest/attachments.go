@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/planledger/planledger/connectors/transport"
 	"github.com/planledger/planledger/ledger"
@@ -135,7 +136,9 @@ func (s *sized) Read(p []byte) (int, error) {
 	return n, err
 }
 
-var mediaAddress = regexp.MustCompile(`/file/([0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})/binary`)
+var mediaAddress = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`/file/([0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})/binary`)
+})
 
 // MediaID gives the id by which Cloud's texts show an attachment. It is only found in the address that a download is
 // redirected to. That address is a secret, and is neither followed nor kept.
@@ -147,7 +150,7 @@ func (c *Client) MediaID(ctx context.Context, attachment ID) (string, error) {
 	if reply.Stream != nil {
 		_ = reply.Stream.Close()
 	}
-	if match := mediaAddress.FindStringSubmatch(reply.Header.Get("Location")); match != nil {
+	if match := mediaAddress().FindStringSubmatch(reply.Header.Get("Location")); match != nil {
 		return match[1], nil
 	}
 	return "", c.noContent(reply)
