@@ -117,7 +117,7 @@ func rewriteOf(home solo.Home) stream.Rewrite {
 
 func TestARewriteThatWasCutShortVerifiesAndIsFinished(t *testing.T) {
 	t.Parallel()
-	// That is more than one block.
+	// That is more than one block, and NATS compresses the first.
 	const plans, first, last = 4200, "Build 1 passed", "Build 4200 passed"
 	recorded := recordedErasure(t, plans, func(*ledger.Erasure) {})
 	copyOf := func() (solo.Home, string) {

@@ -114,6 +114,12 @@ func TestDamageIsNamedAndNoWriteRepeats(t *testing.T) {
 			d.change(`"seq":5,`, func(data []byte, at int) []byte { return data[:at] })
 		}, says: "event 5 is missing"},
 		"a removed block": {fill: 8000, damage: func(d disk) { d.check(os.Remove(d.block("2.blk"))) }, says: "is missing"},
+		"a flipped bit in a compressed block": {fill: 8000, damage: func(d disk) {
+			d.change("S2sTwO", func(data []byte, _ int) []byte { // S2's own header
+				data[len(data)/2] ^= 1
+				return data
+			})
+		}, says: "is corrupt", deep: true},
 		"an edited event": {damage: func(d disk) { d.edit("Second", "Sicond") }, says: "event 4 was altered"},
 		"an edited last":  {damage: func(d disk) { d.edit(`"seq":6,`, `"seq":6,"note":"x",`) }, says: "event 6 is not the one"},
 		"an old edit":     {fill: 200, damage: func(d disk) { d.edit("applier", "someone") }, says: "event 2 was altered", deep: true},

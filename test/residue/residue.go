@@ -21,7 +21,7 @@ func NewText() string {
 	return letters[:6] + " " + letters[6:12] + " " + letters[12:18]
 }
 
-// s2Stream starts the compressed form of a large entry in a Raft log.
+// s2Stream starts the compressed form of a full block, and of a large entry in a Raft log.
 var s2Stream = []byte("\xff\x06\x00\x00S2sTwO")
 
 // Find names the files below a folder that hold the text, as it is or compressed. Files may come and go meanwhile.

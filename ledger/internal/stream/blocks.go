@@ -60,15 +60,16 @@ func addBlocks(found map[int]string, dir string) {
 
 // Block is what is left to read of a block file.
 type Block struct {
-	rest []byte
-	sum  hash.Hash64
+	rest       []byte
+	sum        hash.Hash64
+	compressed bool
 }
 
 // ReadBlock reads one of the stream's block files.
 func ReadBlock(number int, path string) (b Block, err error) {
 	key := sha256.Sum256(fmt.Appendf(nil, "%s-%d", Name, number))
 	if b.sum, err = highwayhash.New64(key[:]); err == nil {
-		b.rest, err = os.ReadFile(path)
+		b.rest, b.compressed, err = ReadBlockFile(path)
 	}
 	return b, err
 }

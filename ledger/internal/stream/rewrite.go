@@ -159,7 +159,7 @@ func (w Rewrite) draft(ctx context.Context, blocks map[int]string, pending []*pe
 			return nil
 		}
 		changed = true
-		return writeSynced(filepath.Join(dir, fmt.Sprintf("%d.blk", number)), fresh)
+		return b.writeLike(filepath.Join(dir, fmt.Sprintf("%d.blk", number)), fresh)
 	})
 	if err != nil {
 		return false, err
@@ -170,6 +170,16 @@ func (w Rewrite) draft(ctx context.Context, blocks map[int]string, pending []*pe
 		}
 	}
 	return changed, writeSynced(filepath.Join(dir, erasedFile), strconv.AppendUint(nil, last, 10))
+}
+
+// writeLike writes records to a new block file, which is compressed if this one was.
+func (b *Block) writeLike(path string, records []byte) (err error) {
+	if b.compressed {
+		if records, err = CompressBlock(records); err != nil {
+			return err
+		}
+	}
+	return writeSynced(path, records)
 }
 
 // stubFor gives the bytes that are to replace a record's event, or nil if it stays or is a stub already.

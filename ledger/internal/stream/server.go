@@ -31,6 +31,9 @@ func StartServer(options *server.Options, log *slog.Logger) (*server.Server, err
 	if err := finishRewrite(options.StoreDir); err != nil {
 		return nil, err
 	}
+	if err := expandLastBlock(options.StoreDir); err != nil {
+		return nil, err
+	}
 	s, err := server.NewServer(options)
 	if err != nil {
 		return nil, err

@@ -57,12 +57,20 @@ func Config(replicas int) jetstream.StreamConfig {
 		DenyPurge:          true,
 		AllowDirect:        true,
 		AllowAtomicPublish: true,
-		// NATS 2.15.3 cannot go on from a last block that is compressed, and a kill can leave one: alone, as a block
-		// fills, and in a cluster, when a replica is cut back to its Raft snapshot.
-		Compression: jetstream.NoCompression,
+		// Full blocks shrink to about a quarter. A stream that was made without this stays as it is.
+		Compression: compression(replicas),
 		// Command ids make repeats harmless, and a long window slows the start.
 		Duplicates: minDuplicateWindow,
 	}
+}
+
+// compression is only for a stream with one replica. A replica of a cluster that was killed cuts its last block back
+// to the Raft snapshot. NATS 2.15.3 then compresses that block and goes on appending to it, which corrupts it.
+func compression(replicas int) jetstream.StoreCompression {
+	if replicas > 1 {
+		return jetstream.NoCompression
+	}
+	return jetstream.S2Compression
 }
 
 // Open finds the stream. It makes one only for a ledger with no known head: a
