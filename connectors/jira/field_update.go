@@ -63,6 +63,7 @@ func (u *updateFields) derive(d *draft) {
 
 func (u *updateFields) undo(d *draft, receipt *ledger.Receipt) (ledger.Reversal, error) {
 	in, caveat := map[string]ledger.JSON{}, ""
+	receipt = d.relabelled(*receipt)
 	for _, s := range d.settings {
 		before, err := formerValue(receipt, s.label())
 		if err != nil {

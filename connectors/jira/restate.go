@@ -54,3 +54,17 @@ func restated(basis ledger.Basis) ledger.Basis {
 	basis.Input, basis.Resolved = ledger.MustJSON(in), ledger.MustJSON(n)
 	return basis
 }
+
+// relabelled gives a stored receipt today's label for a custom field whose very name has since become a system field's.
+func (d *draft) relabelled(r ledger.Receipt) *ledger.Receipt {
+	for _, s := range d.settings {
+		name := s.field.Name
+		if s.custom && r.Before[s.label()] == nil && r.Before[name] != nil && slices.Contains(newerFieldKeys(), name) {
+			r.Before, r.After = maps.Clone(r.Before), maps.Clone(r.After)
+			if r.Before[s.label()] = r.Before[name]; r.After != nil {
+				r.After[s.label()] = r.After[name]
+			}
+		}
+	}
+	return &r
+}

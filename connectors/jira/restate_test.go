@@ -53,3 +53,28 @@ func TestAStoredPlanKeepsTheCustomFieldWhoseNameBecameAKey(t *testing.T) {
 		})
 	}
 }
+
+func TestAStoredEditOfAFieldCalledJustAsASystemOneIsUndone(t *testing.T) {
+	t.Parallel()
+	const id = "customfield_10004"
+	options := cloud
+	options.Setup = simulator.SampleSetup()
+	options.Setup.Fields = append(options.Setup.Fields, simulator.CustomField{ID: id, Name: "Stage", Type: "textfield"})
+	b := newBench(t, options)
+	b.sim.SeedSample()
+	b.allow(id)
+	b.sim.Edit("ENG-2", "Stage", "Test")
+	planned := b.plan(`field.update ENG-2 {"Stage":"Live"}`)
+	var stored struct {
+		Plan    *ledger.Plan
+		Receipt *ledger.Receipt
+	}
+	stored.Plan, stored.Receipt = planned.Plan, b.apply(planned).Receipt
+	renamed := ledger.JSON(strings.ReplaceAll(jsonOf(stored), "Stage", "environment"))
+	stored.Plan, stored.Receipt = nil, nil
+	must(t, ledger.Unmarshal(renamed, &stored))
+	reversal, err := b.jira.Undo(stored.Plan, stored.Receipt)
+	must(t, err)
+	b.equal("the undo", string(reversal.Intent.Input), `{"`+id+`":"Test"}`)
+	b.equal("what it expects", jsonOf(reversal.Expect), jsonOf(ledger.Values{ledger.CustomField("environment", id): ledger.JSON(`"Live"`)}))
+}
