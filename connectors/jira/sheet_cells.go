@@ -76,6 +76,9 @@ func (r *row) valueOf(c *column) ledger.JSON {
 		return nil
 	}
 	switch {
+	case len(texts) == 1 && slices.Contains([]string{"-", "–", "—", "n/a"}, strings.ToLower(texts[0])) && !r.holds(c, texts[0]):
+		r.refuseCell(c, texts[0], "could mean no change or no value: leave the cell empty, or write "+clearWord)
+		return nil
 	case len(texts) == 1 && (texts[0] == clearWord || c.name == assigneeField && strings.EqualFold(texts[0], "unassigned")):
 		if r.issue != nil && len(r.current(c)) == 0 {
 			return nil
@@ -209,6 +212,10 @@ func (r *row) listOf(c *column, texts []string) ledger.JSON {
 	var items []string
 	for _, text := range texts {
 		items = append(items, r.split(c, text)...)
+	}
+	if slices.Contains(items, clearWord) && !r.holds(c, clearWord) {
+		r.refuseCell(c, clearWord, "clears the list, so it cannot go with other items")
+		return nil
 	}
 	edit := struct {
 		Add    []string `json:"add,omitempty"`

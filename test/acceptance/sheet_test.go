@@ -156,6 +156,8 @@ func TestASheetThatCouldMeanTwoThingsIsRefusedByLine(t *testing.T) {
 		"Key,Due\nENG-1,2030-01-31\nENG-2,03/04/2030":   "line 3: Due: \"03/04/2030\" could be 3 April 2030 or 4 March 2030",
 		"Key,Summary\nENG-1,Slow, then stuck":           "line 2: a cell has no column name",
 		"Key,Summary\nENG-1,\"Never closed\nENG-2,B":    "line 2: a quote",
+		"Key,Labels\nENG-4,-":                           "no change or no value",
+		"Key,Labels,Labels\nENG-4,null,ui":              "cannot go with other items",
 		"Key,Summary\nENG-1,#REF!":                      "spreadsheet's error",
 		"Key,Priority\nENG-1,Low\neng-1,High":           "line 3: ENG-1 is on line 2 too",
 		"Key,Priority,Priority\nENG-1,High,Low":         "takes one value",

@@ -46,3 +46,13 @@ func TestANumberIsReadOneWayOrRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestADateThatCouldStartWithANearYearIsRefused(t *testing.T) {
+	t.Parallel()
+	calendar := Calendar{Zone: time.UTC, Year: 2027}
+	for text, ambiguous := range map[string]bool{"27-01-28": true, "28-01-27": true, "30-01-31": true, "27-01-27": false, "31/01/27": false} {
+		if m, err := calendar.Read(text); (err != nil) != ambiguous {
+			t.Errorf("%s gives %v, %v", text, m, err)
+		}
+	}
+}

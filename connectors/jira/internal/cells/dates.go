@@ -140,9 +140,9 @@ func (c Calendar) dates(words []string) (found []date) {
 		if c.Order != connectors.DayFirst {
 			found = append(found, date{yearOf(last), number(first), number(second)})
 		}
-		// 26/01/31 may well start with its year. Hardly anyone means that by 31/01/26.
+		// 26/01/31 may well start with its year. Hardly anyone means that by 31/01/26, unless that year is near.
 		away := func(word string) int { return max(yearOf(word)-c.Year, c.Year-yearOf(word)) }
-		if c.Order == "" && len(last) == 2 && away(first) <= 1 && away(last) > 1 {
+		if c.Order == "" && len(last) == 2 && away(first) <= max(1, away(last)) {
 			found = append(found, date{yearOf(first), number(second), number(last)})
 		}
 	}
