@@ -39,7 +39,7 @@ func (d *decider) addMember(m Member) *Error {
 		problem = invalid("%q cannot name a member: use 1 to 64 lower-case letters, digits, - and _", m.Name)
 	case known && !old.Revoked:
 		problem = invalid("%s is already a member", m.Name).
-			WithHint("Run `planledger team roles` to change a member's roles. To change their key, revoke them first.")
+			WithNext(hint.ChangeRoles)
 	case m.Key == "":
 		problem = invalid("a member needs a key")
 	}
@@ -102,7 +102,7 @@ func (d *decider) changeMember(c *MemberChange) *Error {
 		return err
 	}
 	if old.Revoked {
-		return invalid("%s was revoked", old.Name).WithHint("Run `planledger team add` to make them a member again.")
+		return invalid("%s was revoked", old.Name).WithNext(hint.AddAgain)
 	}
 	m := old
 	m.Owner, m.Email = *cmp.Or(c.Owner, &old.Owner), *cmp.Or(c.Email, &old.Email)
@@ -174,5 +174,5 @@ func (d *decider) signIn(c *SignIn) *Error {
 // SpentLink is the refusal of a sign-in link that is no longer good, or never was.
 func SpentLink() *Error {
 	return Errorf(AuthFailed, "this link has been used, has been replaced, or is more than five minutes old").
-		WithHint("Run `planledger team link` for a new one.")
+		WithNext(hint.NewLink)
 }

@@ -97,12 +97,27 @@ const (
 		"`planledger restore --salvage` keeps more of it."
 )
 
+// Steps for an audit or an erasure.
+const (
+	GiveSigner   Step = "Give what `planledger audit signer` printed, or a file that holds it."
+	AwaitErasure Step = "The ledger finishes the erasure before it answers anything else. " +
+		"Once `planledger status` answers, it is done."
+	EraseOlderFirst Step = "Erase the older ones with --before first."
+	UseAsCheckpoint Step = "Give it to --checkpoint, and verify a ledger, a backup or an export."
+	AskForExtension Step = "Ask for it to be made again, with --extends and that checkpoint."
+	AskForProof     Step = "Ask for the same export with --proof. " +
+		"If it was made with no filter, someone has removed events from it."
+)
+
 // Steps that look after a team.
 const (
 	JoinTeam           Step = "Set PLANLEDGER_TEAM to your credentials file."
 	ListMembers        Step = "Run `planledger team list`."
 	UseCredentialsFile Step = "Use the file that `planledger team add` wrote, whole and unchanged."
 	AskForCredentials  Step = "Ask an admin for new ones, from `planledger team add`."
+	ChangeRoles        Step = "Run `planledger team roles` to change a member's roles. To change their key, revoke them first."
+	AddAgain           Step = "Run `planledger team add` to make them a member again."
+	NewLink            Step = "Run `planledger team link` for a new one."
 	GiveNodes          Step = "Give --node HOST:PORT once, or three times."
 	AllowNode          Step = "It needs to write to its folder, and its port and the next. " +
 		"If its address is not this machine's own, add --bind."

@@ -88,7 +88,7 @@ func ParseSigner(text string) (string, error) {
 	}
 	if !merkle.IsPublicKey(text) {
 		return "", ledger.Errorf(ledger.InputInvalid, "a signer is a public key, as in planledger+1a2b3c4d+AQ…").
-			WithHint("Give what `planledger audit signer` printed, or a file that holds it.")
+			WithNext(hint.GiveSigner)
 	}
 	return text, nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/planledger/planledger/internal/hint"
 	"github.com/planledger/planledger/internal/sleep"
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/ledger/client"
@@ -163,7 +164,7 @@ func (e *Eraser) await(ctx context.Context, forNodes time.Duration) (unerased []
 		default:
 			failure := ledger.AsError(err)
 			return nil, ledger.Errorf(failure.Code, "the erasure is recorded, and was not seen to end: %s", failure.Message).
-				WithHint("The ledger finishes it before it answers anything else. Once `planledger status` answers, it is done.")
+				WithNext(hint.AwaitErasure)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/planledger/planledger/internal/hint"
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/ledger/internal/stream"
 )
@@ -250,7 +251,7 @@ func (c *chooser) finish(choice *Choice) error {
 	choice.Events, choice.Files = spansOf(choice.taken, shared...), len(files)
 	if len(choice.Events) > ledger.MaxErasureSpans {
 		return ledger.Errorf(ledger.InputInvalid, "the events lie in %d runs, and one erasure takes at most %d", len(choice.Events), ledger.MaxErasureSpans).
-			WithHint("Erase the older ones with --before first.")
+			WithNext(hint.EraseOlderFirst)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/planledger/planledger/internal/hint"
 	"github.com/planledger/planledger/ledger"
 )
 
@@ -39,7 +40,7 @@ func (v Verifier) verifyEvidence(ctx context.Context, header evidenceHeader, lin
 	}
 	if header.Format == 0 && header.Signer == "" {
 		return nil, ledger.Errorf(ledger.InputInvalid, "the file is a checkpoint with no signature, which proves nothing alone").
-			WithHint("Give it to --checkpoint, and verify a ledger, a backup or an export.")
+			WithNext(hint.UseAsCheckpoint)
 	}
 	if signed, err := CheckpointOf(header.TreeHead, ""); err != nil || signed.Signer == "" {
 		return nil, ledger.Damaged("the checkpoint was altered: its signature does not hold")

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/mod/sumdb/tlog"
 
+	"github.com/planledger/planledger/internal/hint"
 	"github.com/planledger/planledger/internal/merkle"
 	"github.com/planledger/planledger/ledger"
 )
@@ -80,7 +81,7 @@ func (s SignedCheckpoint) extends(c Checkpoint) error {
 		holds = c.Hash == s.Hash && (c.Root == "" || c.Root == s.Root)
 	case at < 0:
 		return ledger.Errorf(ledger.InputInvalid, "the file has no proof that it extends %s at event %d", c.From, c.Seq).
-			WithHint("Ask for it to be made again, with --extends and that checkpoint.")
+			WithNext(hint.AskForExtension)
 	default:
 		holds = s.includes(c.Head, s.Extends[at].Event) && (c.Root == "" ||
 			tlog.CheckTree(s.Extends[at].Tree, int64(s.Seq), rootOf(s.Root), int64(c.Seq), rootOf(c.Root)) == nil)

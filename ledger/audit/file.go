@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"io"
 
+	"github.com/planledger/planledger/internal/hint"
 	"github.com/planledger/planledger/ledger"
 )
 
@@ -67,5 +68,5 @@ func (s *selection) add(e decoded) error {
 func (s *selection) refusal() error {
 	return ledger.Errorf(ledger.InputInvalid, "the file is a filtered export with no proof, so it cannot be verified: "+
 		"it leaves out event %d", s.missing).
-		WithHint("Ask for the same export with --proof. If it was made with no filter, someone has removed events from it.")
+		WithNext(hint.AskForProof)
 }

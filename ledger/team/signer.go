@@ -10,11 +10,12 @@ import (
 	"github.com/planledger/planledger/internal/merkle"
 	"github.com/planledger/planledger/internal/sleep"
 	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/ledger/internal/stream"
 )
 
 // keyStream holds no events. Its metadata is the key that signs checkpoints. Only one creation of a stream can
 // succeed, so the nodes agree on one key, and a replaced node gets it from the others. Members cannot reach it.
-const keyStream = "PLANLEDGER_SIGNER"
+const keyStream = stream.Name + "_SIGNER"
 
 // keyWait outlasts an election among the nodes, which making a stream may have to wait for.
 const keyWait = 20 * time.Second

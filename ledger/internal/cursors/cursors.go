@@ -15,11 +15,12 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/ledger/internal/stream"
 	"github.com/planledger/planledger/ledger/internal/wire"
 )
 
 const (
-	streamName = "PLANLEDGER_CURSORS"
+	streamName = stream.Name + "_CURSORS"
 	// MaxInGroup bounds a group's cursors. One more takes the place of the one that has stood still the longest.
 	MaxInGroup = 128
 	// The host has few workers for queries, so an election in this stream must not tie them up.

@@ -10,10 +10,12 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/planledger/planledger/ledger/internal/stream"
 )
 
 // StreamName is the name of the stream that holds the files.
-const StreamName = "PLANLEDGER_FILES"
+const StreamName = stream.Name + "_FILES"
 
 // bucket is a stream that holds one value for each key. It only publishes and reads directly, since a team's routes
 // carry neither consumers nor purges.
