@@ -28,7 +28,8 @@ type admission struct {
 	requests int
 	lane     lane
 	at       time.Time
-	begun    atomic.Bool
+	// made counts the requests so far.
+	made atomic.Int32
 	// readmissions counts how often the attempt was admitted after its first time. All its admissions share the
 	// counter.
 	readmissions *atomic.Int32
@@ -37,12 +38,21 @@ type admission struct {
 // admissionKey is the context key of an admission. It holds the client, so that other clients ignore the admission.
 type admissionKey struct{ client *Client }
 
+type aheadKey struct{}
+
+// Ahead marks an attempt that goes on from what an earlier one has read. Since that is going stale, the attempt is
+// admitted before those that have not started.
+func Ahead(ctx context.Context) context.Context { return context.WithValue(ctx, aheadKey{}, true) }
+
 // Admit waits until the rate limit allows an attempt that will make the given number of requests. One of them is a
 // write to key, which may be empty. Requests made with the returned context skip the rate limiter, except for a read
 // that has to be repeated. After a 429, call Admit again with that context: the attempt then goes ahead of those that
 // have not started.
 func (c *Client) Admit(ctx context.Context, key string, requests int) (context.Context, error) {
 	in, readmissions := fresh, new(atomic.Int32)
+	if ctx.Value(aheadKey{}) != nil {
+		in = returning
+	}
 	if earlier, ok := ctx.Value(admissionKey{c}).(*admission); ok {
 		in, readmissions = returning, earlier.readmissions
 		readmissions.Add(1)
@@ -78,12 +88,19 @@ func (t turn) patience() time.Duration {
 // would make this one miss its deadline.
 func (c *Client) turn(ctx context.Context, key string, deadline ledger.Deadline) (turn, error) {
 	if a, ok := ctx.Value(admissionKey{c}).(*admission); ok {
-		t := turn{at: a.at, key: a.key, requests: a.requests, lane: a.lane, midway: a.begun.Swap(true)}
+		made := int(a.made.Add(1))
+		if made > a.requests {
+			c.limiter.site.charge()
+		}
+		t := turn{at: a.at, key: a.key, requests: a.requests, lane: a.lane, midway: made > 1 || ctx.Value(aheadKey{}) != nil}
 		pause := gap
 		if !deadline.At.IsZero() {
 			pause = min(gap, time.Until(deadline.At)-gap/5)
 		}
-		if t.midway && a.readmissions.Load() >= spacedAfter && !sleep.For(ctx, pause) {
+		if a.readmissions.Load() < spacedAfter {
+			pause = min(pause, c.limiter.site.due(a.at, made-1))
+		}
+		if made > 1 && pause > 0 && !sleep.For(ctx, pause) {
 			return t, c.waitError(ctx.Err())
 		}
 		return t, nil

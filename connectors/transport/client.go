@@ -119,6 +119,7 @@ type Client struct {
 	loadRoots         func() error
 	certificate       clientCertificate
 	limiter           limiter
+	gauge             gauge
 }
 
 // New checks the settings. It asks no remote.

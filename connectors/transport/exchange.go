@@ -69,6 +69,7 @@ func (x *exchange) send(ctx context.Context) (*http.Response, error) {
 	} else if x.req.Upload != nil {
 		req.Body, req.ContentLength = io.NopCloser(uploadBody{x}), x.req.UploadBytes
 	}
+	sent := time.Now()
 	resp, err := c.roundTrip(req.WithContext(ctx))
 	if err != nil {
 		return nil, err
@@ -79,6 +80,7 @@ func (x *exchange) send(ctx context.Context) (*http.Response, error) {
 		s.pause = 5 * c.backoff
 	}
 	x.retryAfter = s.pause
+	c.gauge.observe(&req, now.Sub(sent), &s, now)
 	c.limiter.learn(x.req.Key, s, x.admitted, now)
 	return resp, nil
 }

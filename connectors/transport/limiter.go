@@ -159,11 +159,40 @@ func (p *pace) adapted(now time.Time) float64 {
 
 // book takes the time that the requests need at the present rate.
 func (p *pace) book(now time.Time, requests int) {
+	p.next = later(p.next, now.Add(-slack)).Add(p.span(now, requests))
+}
+
+func (p *pace) span(now time.Time, requests int) time.Duration {
 	rate := p.adapted(now)
 	if now.Before(p.ceilingEnd) {
 		rate = min(rate, p.ceiling)
 	}
-	p.next = later(p.next, now.Add(-slack)).Add(inSeconds(float64(requests) / rate))
+	return inSeconds(float64(requests) / rate)
+}
+
+// due is how long it is until an attempt that has made so many requests is due its next, at the rate that the site has
+// announced. A small bucket would refuse them if they came together.
+func (p *pace) due(admitted time.Time, made int) time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := time.Now()
+	if !now.Before(p.ceilingEnd) {
+		return 0
+	}
+	return admitted.Add(p.span(now, made)).Sub(now)
+}
+
+func (p *pace) limited(now time.Time) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return now.Before(p.ceilingEnd) || now.Sub(p.resume) < calm
+}
+
+// charge books a request that is sent without waiting. The line pays for it.
+func (p *pace) charge() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.book(time.Now(), 1)
 }
 
 func (p *pace) free(now time.Time) bool {

@@ -81,7 +81,7 @@ func TestWhatTheSiteAsksIsObeyed(t *testing.T) {
 		"full bucket": {once(200, "Retry-After", "0", "X-RateLimit-Limit", "60", "X-RateLimit-Remaining", "59",
 			"X-RateLimit-FillRate", "2", "X-RateLimit-Interval-Seconds", "1"), 50, 0},
 		"low bucket": {once(200, "Retry-After", "0", "X-RateLimit-Limit", "60", "X-RateLimit-Remaining", "1",
-			"X-RateLimit-FillRate", "2", "X-RateLimit-Interval-Seconds", "1"), 11, 5 * time.Second},
+			"X-RateLimit-FillRate", "2", "X-RateLimit-Interval-Seconds", "1"), 11, 5243157890 * time.Nanosecond}, // 95% of the inflow
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

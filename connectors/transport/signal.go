@@ -17,18 +17,52 @@ type signal struct {
 	// ceiling is a rate, in requests a second, that what is left of a quota allows for so long.
 	ceiling    float64
 	ceilingFor time.Duration
+	// bucket is how many requests the site takes at once, if it says.
+	bucket float64
+	burst  *burst
+}
+
+// burst is the state of one endpoint's bucket, as Jira Cloud gives it. refill is in requests a second, or 0 if not given.
+type burst struct{ left, refill float64 }
+
+func readBurst(h http.Header) *burst {
+	left, ok := burstParameter(h, "Ratelimit", "r")
+	if !ok {
+		return nil
+	}
+	b := &burst{left: left}
+	quota, _ := burstParameter(h, "Ratelimit-Policy", "q")
+	if window, _ := burstParameter(h, "Ratelimit-Policy", "w"); window > 0 {
+		b.refill = quota / window
+	}
+	return b
+}
+
+// burstParameter reads a header such as `"jira-burst-based";r=348;t=1`, which may list other limits too.
+func burstParameter(h http.Header, name, parameter string) (float64, bool) {
+	_, item, _ := strings.Cut(strings.Join(h[name], ","), `"jira-burst-based"`)
+	item, _, _ = strings.Cut(item, ",")
+	for pair := range strings.SplitSeq(item, ";") {
+		if value, ok := strings.CutPrefix(strings.TrimSpace(pair), parameter+"="); ok {
+			return amount(value)
+		}
+	}
+	return 0, false
 }
 
 const (
 	// lowQuota is the share of a quota below which we spread out the rest.
 	lowQuota = 0.2
+	// refilling is the share of a bucket's inflow that is used while the bucket is low.
+	refilling = 0.95
 	// longestPause bounds what one header can cost a long-running applier.
 	longestPause = time.Hour
 )
 
 func readSignal(resp *http.Response, now time.Time) signal {
 	h := resp.Header
-	var s signal
+	s := signal{burst: readBurst(h)}
+	s.bucket, _ = amount(header(h, "X-Ratelimit-Limit"))
 	if after := header(h, "Retry-After"); after != "" {
 		if seconds, ok := amount(after); ok {
 			s.pause, s.timed = inSeconds(seconds), true
@@ -46,14 +80,19 @@ func readSignal(resp *http.Response, now time.Time) signal {
 }
 
 func (s *signal) readQuota(h http.Header, remaining float64, now time.Time) {
-	limit, _ := amount(header(h, "X-Ratelimit-Limit"))
-	if remaining >= 1 && remaining > limit*lowQuota && header(h, "X-Ratelimit-Nearlimit") != "true" {
-		return
-	}
+	limit := s.bucket
+	low := remaining < 1 || remaining <= limit*lowQuota || header(h, "X-Ratelimit-Nearlimit") == "true"
 	fill, _ := amount(header(h, "X-Ratelimit-Fillrate"))
 	interval, _ := amount(header(h, "X-Ratelimit-Interval-Seconds"))
-	if fill > 0 && interval > 0 {
-		s.ceiling, s.ceilingFor = fill/interval, inSeconds(max(limit, fill)/fill*interval)
+	if fill > 0 && interval > 0 && (low || remaining <= smallBucket) {
+		s.ceiling, s.ceilingFor = fill/interval, max(inSeconds(max(limit, fill)/fill*interval), burstMemory)
+		// An attempt's requests come close together, so the bucket has to win back a reserve.
+		if remaining < min(limit/2, smallBucket) {
+			s.ceiling *= refilling
+		}
+		return
+	}
+	if !low {
 		return
 	}
 	// Jira Cloud gives the reset as a date. Azure DevOps gives a Unix time and counts load,
