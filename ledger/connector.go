@@ -162,6 +162,24 @@ type Attempt struct {
 	// Deadline is when the claim ends or, if sooner, when the check grows too old.
 	// No send starts after it.
 	Deadline Deadline
+	// Run is set for a step of a change set that this process applies as a whole.
+	Run *Run
+}
+
+// Run is an attempt's place among the steps that one process applies.
+type Run struct {
+	// Next has the operations of the steps that follow on the same target, in order.
+	Next []string
+	// After, if set, is the step before on the same target. This process has just applied it with nothing to report,
+	// and no plan of this ledger has written what this one writes. The connector may then answer Check from the direct
+	// read that served that step, with its ReadAt, provided that Verify reports what others have changed since that read.
+	After ID
+}
+
+// Widener is a connector that knows how many steps its site takes side by side.
+type Widener interface {
+	// Width may change with every reply. It is zero while the connector cannot tell.
+	Width() int
 }
 
 // Marker is stored on the remote with a write, so that the write can later be traced to its plan.

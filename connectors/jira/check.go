@@ -155,15 +155,22 @@ func (s *scene) view() rest.View {
 }
 
 func (s *scene) readIssue(ctx context.Context) (err error) {
-	if s.issue, err = s.client.Issue(ctx, s.target(0).ID, s.view()); err != nil {
+	if s.inherit() {
+		return nil
+	}
+	heirs, _ := heirsView(s.attempt)
+	view := s.view().With(heirs)
+	if s.issue, err = s.client.Issue(ctx, s.target(0).ID, view); err != nil {
 		return err
 	}
 	s.reads.at = time.Now()
 	if stamp := threadStamp(s.issue); stamp != "" && stamp == s.notes.Thread && !s.finding {
 		s.issue.Fields.Comment.Comments = []rest.Comment{{ID: rest.ID(unquoted(s.Watched[newestComment]))}}
-		return nil
+	} else if err := s.connector.readNewestComments(ctx, s.issue); err != nil {
+		return err
 	}
-	return s.connector.readNewestComments(ctx, s.issue)
+	s.bequeath(&sighting{s.issue, view, s.reads.at})
+	return nil
 }
 
 // readTargets reads the issues that the plan names, and makes sure that they are there and in scope.

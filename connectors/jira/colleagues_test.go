@@ -171,8 +171,14 @@ func TestASetAppliesWholeBesideAutomation(t *testing.T) {
 func TestAutomationNeverExcusesAReplacedField(t *testing.T) {
 	t.Parallel()
 	b := automate(t, cloud, "assignee", "dana")
-	set, _ := b.planSet(triage(b.sim.Add(simulator.Seed{Project: "ENG", Summary: "S"}))[:2]...)
+	set, steps := b.planSet(triage(b.newIssue())[:2]...)
+	must(t, b.applyID(steps[0]))
 	b.refused(b.applier.ApplySet(b.Context(), set, nil), ledger.WritePartial, "assignee", "changed by Automation")
+
+	// After a shared check, it is reported.
+	b = automate(t, cloud, "assignee", "dana")
+	set, _ = b.planSet(triage(b.newIssue())[:2]...)
+	b.refused(b.applier.ApplySet(b.Context(), set, nil), ledger.VerificationFailed, "Automation changed assignee")
 }
 
 func TestALaterStepAllowsForWhatTheWorkflowDid(t *testing.T) {

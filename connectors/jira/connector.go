@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -46,6 +47,9 @@ type Connector struct {
 	client   *rest.Client
 	projects []string
 	recent   atomic.Pointer[lookups]
+	// sightings has, by plan id, the *sighting that a step has left for the next.
+	sightings sync.Map
+	readBacks readBacks
 }
 
 // New checks the settings. It asks no remote.
@@ -96,12 +100,6 @@ func (c *Connector) Derive(basis ledger.Basis, fields []string) (ledger.Derived,
 		return ledger.Derived{}, err
 	}
 	return d.Derived, nil
-}
-
-// Admit waits until the site has room for the attempt's requests.
-func (c *Connector) Admit(ctx context.Context, a *ledger.Attempt) (context.Context, error) {
-	op, _ := operationNamed(a.Plan.Operation) // Check refuses an unknown one
-	return c.client.Admit(ctx, issueOf(a), max(op.requests, 1))
 }
 
 // Send derives the request once more, with the marker and with the issue that each "@name" now stands for, and sends it.

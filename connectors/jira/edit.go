@@ -64,7 +64,7 @@ func (inHistory) verify(ctx context.Context, s *scene, reply ledger.JSON) ledger
 	// The reply may leave out a field that Jira failed to load.
 	if !s.proven || issue.Changelog == nil || slices.ContainsFunc(s.settings, func(set setting) bool { return issue.Fields.Raw[set.field.ID] == nil }) {
 		var err error
-		if issue, err = s.client.Issue(ctx, s.target(0).ID, changelogView().With(rest.View{Fields: s.view().Fields})); err != nil {
+		if issue, err = s.readBack(ctx); err != nil {
 			return s.unreadEdit(err)
 		}
 	}

@@ -70,9 +70,13 @@ func (a *Applier) Apply(ctx context.Context, id ledger.ID) (Result, error) {
 
 // ApplyBrief is [Applier.Apply] for a caller who has just asked for the plan's brief.
 func (a *Applier) ApplyBrief(ctx context.Context, brief client.Brief) (Result, error) {
+	return a.applyInRun(ctx, brief, nil)
+}
+
+func (a *Applier) applyInRun(ctx context.Context, brief client.Brief, run *stepRun) (Result, error) {
 	giveUp := time.Now().Add(applyTimeout)
 	for tries := 0; ; tries++ {
-		w := &write{Applier: a, brief: brief}
+		w := &write{Applier: a, brief: brief, run: run}
 		r, err := w.checkAndSend(ctx)
 		if w.sent != nil {
 			r, err = w.record(ctx, *w.sent)

@@ -24,6 +24,8 @@ type write struct {
 	secrets   *secret.Scanner
 	attempt   *ledger.Attempt
 	token     ledger.ID
+	// run is set for a step of a set that this process applies as a whole.
+	run *stepRun
 	// unattended is true in the applier service. It waits for a ledger that is away, and shows the plan to nobody.
 	unattended bool
 	// admission adds up the waits for the rate limiter.
@@ -65,7 +67,7 @@ func (w *write) checkAndSend(ctx context.Context) (*ledger.Record, error) {
 	} else if err != nil {
 		return b.Record, err
 	}
-	admitted, v, err := w.check(ctx)
+	admitted, v, err := w.firstCheck(ctx)
 	if err != nil {
 		return b.Record, err
 	}

@@ -5,14 +5,15 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/planledger/planledger/internal/backoff"
 	"github.com/planledger/planledger/internal/sleep"
 	"github.com/planledger/planledger/ledger"
 )
 
-// setConcurrency is how many steps of a set are applied side by side.
-const setConcurrency = 16
+// widthPoll is how often a run with steps to spare asks whether its site takes more.
+const widthPoll = 10 * time.Millisecond
 
 // ApplySet applies what is left of a change set. Steps on one target run in
 // order and the rest side by side; a failed step stops only what needs it.
@@ -62,21 +63,39 @@ func (a *Applier) runSteps(ctx context.Context, steps []*ledger.Record, progress
 	turns := make(chan turn)
 	// down has the sites on which every step would meet the same refusal.
 	down := map[string]bool{}
-	for running, done, halted := 0, 0, false; ; {
-		for ; len(ready) > 0 && running < setConcurrency && !halted; ready = ready[1:] {
-			if down[steps[ready[0]].Site] {
-				continue
-			}
-			running++
-			go func(i int, r *ledger.Record) {
-				r, err := a.applyStep(ctx, r)
-				turns <- turn{i, r, err}
-			}(ready[0], steps[ready[0]])
+	next, widths, onSite := successors(steps, followers), new(widths), map[string]int{}
+	running, done, halted := 0, 0, false
+	start := func(i int, after ledger.ID) {
+		r, run := steps[i], &stepRun{ledger.Run{Next: operationsAfter(steps, next, i), After: after}, widths}
+		if halted || down[r.Site] {
+			return
+		}
+		running++
+		onSite[r.Site]++
+		go func() {
+			r, err := a.applyStep(ctx, r, run)
+			turns <- turn{i, r, err}
+		}()
+	}
+	poll := time.NewTicker(widthPoll)
+	defer poll.Stop()
+	for {
+		for ; len(ready) > 0 && onSite[steps[ready[0]].Site] < widths.of(steps[ready[0]].Site); ready = ready[1:] {
+			start(ready[0], "")
 		}
 		if running == 0 {
 			return cause
 		}
-		t := <-turns
+		var t turn
+		select {
+		case t = <-turns:
+		case <-poll.C:
+			halted = halted || ctx.Err() != nil
+			continue
+		}
+		onSite[steps[t.step].Site]--
+		// A step that an earlier run applied has left no check to share.
+		clean := t.err == nil && steps[t.step].State == ledger.Planned && t.record.State == ledger.Applied && t.record.Receipt.Verified
 		running, done, steps[t.step] = running-1, done+1, t.record
 		code := ledger.CodeOf(t.err)
 		if code == ledger.WriteUncertain || (cause == nil && t.record.State.Open() && code != ledger.PlanBlocked) {
@@ -87,9 +106,13 @@ func (a *Applier) runSteps(ctx context.Context, steps []*ledger.Record, progress
 			halted = halted || ledger.ReachOf(t.err) == ledger.OfLedger
 		}
 		halted = halted || ctx.Err() != nil
-		for _, next := range followers[t.step] {
-			if waits[next]--; waits[next] == 0 {
-				ready = append(ready, next)
+		for _, i := range followers[t.step] {
+			switch waits[i]--; {
+			case waits[i] > 0:
+			case i == next[t.step] && clean:
+				start(i, t.record.ID) // at once, in the place of the step before, while that one's check is good
+			default:
+				ready = append(ready, i)
 			}
 		}
 		if progress != nil {
@@ -117,13 +140,17 @@ func stepOrder(steps []*ledger.Record) (waits []int, followers [][]int) {
 
 // applyStep takes a step as far as it goes. If another process is at work on it,
 // it waits for that one's outcome.
-func (a *Applier) applyStep(ctx context.Context, r *ledger.Record) (*ledger.Record, error) {
+func (a *Applier) applyStep(ctx context.Context, r *ledger.Record, run *stepRun) (*ledger.Record, error) {
 	if r.State == ledger.Uncertain {
 		after, err := a.Reconcile(ctx, r.ID)
 		return cmp.Or(after, r), err
 	}
 	for tries := 0; r.State == ledger.Planned || r.State == ledger.Claimed; tries++ {
-		result, err := a.Apply(ctx, r.ID)
+		brief, err := a.Ledger.Brief(ctx, r.ID)
+		if err != nil {
+			return r, err
+		}
+		result, err := a.applyInRun(ctx, brief, run)
 		r = cmp.Or(result.Record, r)
 		if ledger.CodeOf(err) != ledger.PlanClaimed || !sleep.For(ctx, backoff.Pause(tries, firstPause, lastPause)) {
 			return r, err
