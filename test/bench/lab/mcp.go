@@ -19,8 +19,8 @@ type MCP struct {
 }
 
 // StartMCP returns once the program's MCP server has answered `initialize`.
-func (p Program) StartMCP(ctx context.Context) (*MCP, error) {
-	s := &MCP{server: p.Command(ctx, "mcp")}
+func (p Program) StartMCP(ctx context.Context, args ...string) (*MCP, error) {
+	s := &MCP{server: p.Command(ctx, append([]string{"mcp"}, args...)...)}
 	in, noIn := s.server.StdinPipe()
 	out, noOut := s.server.StdoutPipe()
 	if err := errors.Join(noIn, noOut, s.server.Start()); err != nil {
