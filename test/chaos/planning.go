@@ -93,6 +93,14 @@ func (r *run) plan(ctx context.Context, first *task) error {
 		return slices.ContainsFunc(tasks, func(t *task) bool { return slices.Contains(kinds, t.fault) })
 	}
 	terms := ledger.Terms{Reason: first.Reason, TTL: time.Hour, Queue: !meets(outsideEdit, editBeforeCheck, editCovered, race, expire)}
+	// Only a set that `apply` runs has steps that share a check. Faults of a process are for the appliers.
+	direct := first.steps != nil && first.index%2 == 0 && !meets(expire) && !slices.ContainsFunc(tasks, func(t *task) bool {
+		return t.fault != "" && t.fault != throttle && t.fault != editThrottled && !slices.Contains(cheapKinds(), t.fault)
+	})
+	terms.Queue = terms.Queue && !direct
+	for _, t := range tasks {
+		t.Shares = t != first && (direct || meets(race))
+	}
 	if meets(expire) {
 		terms.TTL = shortTTL
 	}
@@ -127,6 +135,9 @@ func (r *run) plan(ctx context.Context, first *task) error {
 	}
 	for _, t := range tasks {
 		r.beforeCheck(ctx, t, id)
+	}
+	if direct {
+		_ = r.command(ctx, asApplier, "racer", "apply", string(id)).Run() // the judge sees what it did
 	}
 	if terms.Queue || meets(expire) {
 		return nil

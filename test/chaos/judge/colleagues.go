@@ -99,6 +99,9 @@ func (h history) checked(w landed, free time.Time) time.Time {
 		}
 	}
 	wait(w.task.Throttled)
+	if read, shared := h.sharedRead(w, free); shared {
+		return read
+	}
 	for _, target := range w.Targets {
 		for _, other := range h.writes[target] {
 			wait(other.Stored)
@@ -114,6 +117,22 @@ func (h history) checked(w landed, free time.Time) time.Time {
 		return free
 	}
 	return first
+}
+
+// sharedRead is the earliest read that a step can have shared with those before it: one from the two seconds before its
+// write, and a margin for the requests' own time. What a colleague did after that read must be in the receipt.
+func (h history) sharedRead(w landed, free time.Time) (first time.Time, ok bool) {
+	const life = 2500 * time.Millisecond
+	if !w.task.Shares || w.task.Operation != "assignee.update" && w.task.Operation != "status.transition" {
+		return first, false
+	}
+	first = w.Began
+	for _, read := range h.reads[w.Watches] {
+		if read.After(free) && w.Began.Sub(read) < life && read.Before(first) {
+			first = read
+		}
+	}
+	return first, first.Before(w.Began)
 }
 
 // sender is what the events say of the plan that made a write.

@@ -27,6 +27,8 @@ type Task struct {
 	Acknowledged []ledger.ID
 	// Throttled, if set, is when a request of it was refused with a 429, which calls for a new check.
 	Throttled time.Time
+	// Shares is true for a later step of a set that `apply` runs, which may share the check of the step before.
+	Shares bool
 }
 
 // Record is what the simulators saw.
