@@ -9,8 +9,10 @@ import (
 )
 
 const (
-	// smallBucket is a limit that a few attempts side by side would empty.
+	// smallBucket is as many requests as a few attempts side by side would use up.
 	smallBucket = 32
+	// reserve is the share of an endpoint's bucket that is left to others.
+	reserve = 0.25
 	// mixLength is how many of the latest replies say what share of the requests goes to each endpoint.
 	mixLength = 256
 	// burstMemory is how long one reply's word on an endpoint's bucket sets the pace.
@@ -49,7 +51,7 @@ type gauge struct {
 	until    time.Time
 }
 
-// observe notes a reply. Where the site has a bucket for each endpoint, and one is half empty, it gives s the rate at
+// observe notes a reply. Where the site has a bucket for each endpoint, and one is down to its reserve, it gives s the rate at
 // which this client's mix of requests takes from that bucket what flows in. The rate is lower the emptier the bucket
 // is, which leaves room for the site's other users.
 func (g *gauge) observe(req *http.Request, took time.Duration, s *signal, now time.Time) {
@@ -72,7 +74,7 @@ func (g *gauge) observe(req *http.Request, took time.Duration, s *signal, now ti
 		refill = usualRefill(req.Method)
 	}
 	full := s.burst.left / max(s.bucket, refill)
-	if full > 0.5 {
+	if full > reserve {
 		return
 	}
 	alike := 0
@@ -81,7 +83,7 @@ func (g *gauge) observe(req *http.Request, took time.Duration, s *signal, now ti
 			alike++
 		}
 	}
-	rate := refill * (0.5 + full) * float64(min(g.replies, mixLength)) / float64(alike)
+	rate := refill * (1 - reserve + full) * float64(min(g.replies, mixLength)) / float64(alike)
 	if endpoint == g.tightest || rate < g.rate || now.After(g.until) {
 		g.tightest, g.rate, g.until = endpoint, rate, now.Add(burstMemory)
 		if s.ceiling == 0 || rate < s.ceiling {

@@ -25,13 +25,13 @@ func TestAnEndpointsBucketSetsThePaceBeforeAny429(t *testing.T) {
 		}
 	}
 	// One request in four is a PUT, of which 50 a second flow in.
-	if rate := reply(http.MethodPut, "/issue/1", 200); rate != 200 {
-		t.Errorf("a half-empty bucket set a pace of %v, want 200", rate)
+	if rate := reply(http.MethodPut, "/issue/1", 100); rate != 200 {
+		t.Errorf("a bucket at its reserve set a pace of %v, want 200", rate)
 	}
-	if rate := reply(http.MethodGet, "/issue/4", 200); rate != 125 {
+	if rate := reply(http.MethodGet, "/issue/4", 100); rate != 125 {
 		t.Errorf("a tighter endpoint set a pace of %v, want 125", rate)
 	}
-	if rate := reply(http.MethodPost, "/issue/4/comment", 200); rate != 0 {
+	if rate := reply(http.MethodPost, "/issue/4/comment", 100); rate != 0 {
 		t.Errorf("a looser endpoint lifted the pace to %v", rate)
 	}
 }

@@ -136,13 +136,21 @@ func (c *Client) Issues(ctx context.Context, keys []string, view View) (map[stri
 	}
 	// A bulk read leaves out an issue that it failed to load, and does not say which old key an issue answers to.
 	left := slices.DeleteFunc(keys, func(key string) bool { return found[key] != nil })
-	return found, Each(ctx, left, func(ctx context.Context, key string) error {
+	read := func(ctx context.Context, key string) error {
 		issue, err := c.Issue(ctx, key, view)
 		if err == nil {
 			keep(key, issue)
 		}
 		return UnlessNotFound(err)
-	})
+	}
+	// Data Center may allow only a few requests a second. Its first reply says so, before a crowd is refused.
+	if len(left) > Concurrency && c.Load().Latency == 0 {
+		if err := read(ctx, left[0]); err != nil {
+			return nil, err
+		}
+		left = left[1:]
+	}
+	return found, Each(ctx, left, read)
 }
 
 func (c *Client) bulk(ctx context.Context, keys []string, view View, keep func(string, *Issue)) error {
