@@ -43,7 +43,7 @@ func (p Policy) OverCap(spent map[string][]Tally, actor string, writes int, now 
 		if used+writes > c.Writes {
 			rule := fmt.Sprintf("cap of %d writes per %s", c.Writes, c.Per)
 			return Errorf(PolicyDenied, "%s has made %d writes, and %d more would pass the %s", actor, used, writes, rule).
-				WithHint("Wait for earlier writes to leave the period, or ask a person to raise the cap.").
+				WithHint("Wait until earlier writes no longer count towards the cap, or ask a person to raise the cap.").
 				WithDetails(Details{Rule: rule})
 		}
 	}

@@ -173,7 +173,7 @@ func (l *Ledger) ByKey(key, asked string) (r *Record, live bool, err *Error) {
 	r = l.Follow(l.known(r.First()), AllRetries)
 	if r.Asked != asked {
 		return nil, false, Errorf(Duplicate, "the idempotency key %q was used for another write, plan %s", key, r.ID).
-			WithHint("Give each write a key of its own.").WithDetails(Details{PlanID: r.ID, Status: r.State})
+			WithHint("Use a different idempotency key for each different write.").WithDetails(Details{PlanID: r.ID, Status: r.State})
 	}
 	return r, slices.ContainsFunc(l.plansOf(r), func(p *Record) bool { return p.State.Open() || p.State == Applied }), nil
 }

@@ -28,7 +28,7 @@ func (l *Ledger) Obstacle(r *Record, now time.Time) *Obstacle {
 	case r.Inert:
 		return &Obstacle{Err: r.unfinishedSet()}
 	case l.summary.Paused:
-		return &Obstacle{Err: Errorf(LedgerPaused, "the ledger is paused, so no plan can be claimed").
+		return &Obstacle{Err: Errorf(LedgerPaused, "the ledger is paused, so no plan can be applied").
 			WithNext(hint.AskToResume).WithDetails(Details{PlanID: r.ID, Status: r.State})}
 	}
 	if sent := l.sentForerunner(r); sent != nil {

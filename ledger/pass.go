@@ -23,7 +23,7 @@ func (c Caller) For(pass Pass, members map[string]Member) (Caller, error) {
 	person := m.Owner == "" && pass.Proof == m.SignInProof()
 	if !known || m.Revoked || !person && (m.TokenHash == "" || pass.Proof != m.TokenHash) {
 		return Caller{}, Errorf(AuthFailed, "the team no longer accepts this token or sign-in").
-			WithHint("A person signs in again. For a token, ask an admin.")
+			WithHint("If you are a person, sign in again. If you are an agent, ask an admin for a new token.")
 	}
 	member := m.Caller(members)
 	member.Via, member.Person = c.Name, person

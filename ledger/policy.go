@@ -200,7 +200,7 @@ func (p Policy) Validate() error {
 	if p.Secrets != nil {
 		p.Secrets.validate(&problems)
 	}
-	return problems.Err("Mend the policy, and set it again.")
+	return problems.Err("Correct the policy, and set it again.")
 }
 
 // Case is a write as policy sees it.

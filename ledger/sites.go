@@ -51,7 +51,7 @@ func (ds Drivers) Choose(driver, site string, links ...string) (Driver, error) {
 	at := slices.IndexFunc(ds, func(d Driver) bool { return d.Name == driver && !d.Named })
 	if at < 0 {
 		return Driver{}, Errorf(OperationNotAllowed, "this program has no connector %q", driver).
-			WithHint("Use the program that has it.")
+			WithHint("Use a build of planledger that has this connector.")
 	}
 	sites := ds.sitesOf(driver)
 	chosen, decided := ds[at], site != ""
@@ -68,7 +68,7 @@ func (ds Drivers) Choose(driver, site string, links ...string) (Driver, error) {
 			chosen, decided = on, true
 		case !SameSite(on.URL, chosen.URL):
 			return Driver{}, Errorf(InputInvalid, "a URL is on the site %s, and the rest is for the site %s",
-				on.SiteName(), chosen.SiteName()).WithHint("Keep to one site in one call.")
+				on.SiteName(), chosen.SiteName()).WithHint("Make a separate call for each site.")
 		}
 	}
 	switch {

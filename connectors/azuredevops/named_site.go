@@ -21,5 +21,5 @@ func (c Config) aliasesAt(defaultSite string) string {
 // refuseNeighbour keeps a named site to its own organization, though others share its host.
 func (c Config) refuseNeighbour(code ledger.Code, base string) error {
 	return ledger.Errorf(code, "the URL is for %s, but the token of the site %s is sent nowhere else", base, c.Name).
-		WithHint("If you trust %s, add it under sites in config.yaml, with a token of its own.", base)
+		WithHint("Check the URL. A person who trusts %s can add it under sites in config.yaml, with its own token.", base)
 }

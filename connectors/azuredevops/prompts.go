@@ -21,7 +21,7 @@ func prompts() []connectors.Prompt {
 	all := []connectors.Prompt{
 		{Name: "ado-doctor", Description: "Check the Azure DevOps set-up", Takes: "a build's id or URL to try",
 			Text: "Check the Azure DevOps set-up with {doctor}. For each check that failed, " +
-				"say what it means and how to mend it. Never ask for a token, or print one."},
+				"say what it means and how to fix it. Never ask for a token, or print one."},
 		{Name: "ado-status", Description: "Say how a pipeline run stands", Takes: aRun,
 			Text: "Get the run's state with {status}. " + findRun + "Give its pipeline, branch, result and URL, " +
 				"and what failed or is still running, in a few lines."},

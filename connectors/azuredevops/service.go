@@ -126,7 +126,7 @@ func (s *Service) clientFor(base string) (*rest.Client, error) {
 	}
 	if there, here := rest.Origin(base), rest.Origin(s.Site()); there != here {
 		return nil, ledger.Errorf(ledger.InputInvalid, "the URL is on %s, but the token is for %s, and is sent nowhere else", there, here).
-			WithHint("If you trust that server, set ADO_ORGANIZATION to %s, with a token for it.", base)
+			WithHint("Check the URL. A person who trusts that server can set ADO_ORGANIZATION to %s, with a token for it.", base)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

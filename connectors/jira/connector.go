@@ -207,11 +207,12 @@ func (c *Connector) inScope(project string) error {
 	switch {
 	case len(c.projects) == 0:
 		return ledger.Errorf(ledger.ScopeViolation, "no Jira project is bound, so nothing may be written").
-			WithHint("Set JIRA_PROJECTS to the keys of the projects that may be written, or run `planledger setup`. " +
+			WithHint("Ask a person to name the projects that may be written, with `planledger setup` or in JIRA_PROJECTS. " +
 				"If they are set, a .planledger.yaml in this folder or above narrows them to none: ask its owner.")
 	case !slices.Contains(c.projects, project):
 		return ledger.Errorf(ledger.ScopeViolation, "project %s is not bound: only %s may be written", project, strings.Join(c.projects, ", ")).
-			WithHint("To write there, add %s to JIRA_PROJECTS, and to any .planledger.yaml that narrows it.", project)
+			WithHint("Check the key. If it is right, ask a person to add %s to JIRA_PROJECTS, or with `planledger setup`, "+
+				"and to any .planledger.yaml that narrows the projects.", project)
 	}
 	return nil
 }

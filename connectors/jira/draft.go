@@ -128,7 +128,7 @@ func (d *draft) derive(allowed []string) error {
 			d.warn(typed + " has moved, and is now " + target.Key + ".")
 		}
 	}
-	return d.Err(mendHint)
+	return d.refusal()
 }
 
 // identity is equal for writes that come to the same, whatever names they were typed with.

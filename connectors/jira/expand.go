@@ -43,5 +43,5 @@ func (c *Connector) Expand(ctx context.Context, request ledger.Step, scope ledge
 	if err != nil {
 		return expansion, err
 	}
-	return expansion, s.Err(mendHint)
+	return expansion, s.refusal()
 }

@@ -58,7 +58,7 @@ func unlistable(name string) string {
 	case allows(fixed, name):
 		return "is set by Jira, and cannot be written" + byID
 	case strings.HasPrefix(strings.ToLower(name), "customfield") && !isCustomID(strings.ToLower(name)):
-		return "is no field's id, which looks like customfield_10016"
+		return "is not a field's id, which looks like customfield_10016"
 	}
 	return ""
 }
@@ -105,8 +105,9 @@ func (s *scene) refuseUnlisted(ctx context.Context, name string, known []rest.Fi
 	for _, f := range known {
 		fields[f.ID] = f
 	}
+	s.needsListing = true
 	problem := &s.Problems[len(s.Problems)-1]
-	problem.Message = "is a field that the policy does not list. To allow it, an admin sets this line in the policy: " +
+	problem.Message = "is a field that the policy does not list. To allow it, the policy needs this line: " +
 		policyLine(s.scope.Fields, listingOf(known[i].ID, fields))
 	problem.Choices = nil
 	if shared := slices.DeleteFunc(slices.Clone(known), func(f rest.Field) bool { return !named(f) }); len(shared) > 1 {

@@ -19,6 +19,8 @@ type form struct {
 	rest.Screen
 	// title names it in a refusal, such as "the edit screen of ENG-1".
 	title string
+	// nested is true if the input gives these fields inside "fields".
+	nested bool
 	// open is true when Jira also takes fields that are not on it.
 	open bool
 	// subtask is true when the issue is, or will be, a sub-task.
@@ -247,7 +249,9 @@ func (s *scene) refuseUnfilled(ids []string, f form) {
 		switch meta := f.Screen[id]; {
 		case isListable(id) && kindOf(meta.Schema) != "":
 			if problem.Field = meta.Name; !allows(s.scope.Fields, problem.Field, id) {
-				problem.Message += ", and must first be added to the policy's fields: " + policyLine(s.scope.Fields, listingOf(id, f.Screen))
+				s.needsListing = true
+				problem.Message += ". To allow it, the policy first needs this line: " +
+					policyLine(s.scope.Fields, listingOf(id, f.Screen))
 			}
 		case keyOf(id) != "":
 			problem.Field = keyOf(id)
@@ -256,6 +260,9 @@ func (s *scene) refuseUnfilled(ids []string, f form) {
 		case id != commentField:
 			problem.Field = meta.Name
 			problem.Message += ", and cannot be sent with this write; make the change in Jira itself"
+		}
+		if sendable := keyOf(id) != "" || isListable(id) && kindOf(f.Screen[id].Schema) != ""; sendable && f.nested {
+			problem.Message += "; " + input.InsideFields(problem.Field)
 		}
 		for _, choice := range choicesOf(f.Screen[id].AllowedValues) {
 			problem.Choices = append(problem.Choices, choice.Name)

@@ -139,7 +139,7 @@ func (s *scene) createForm(ctx context.Context, project, typed string) (issueTyp
 	if !s.matched(problem) {
 		return issueType, f, false, nil
 	}
-	f = form{title: "the create screen of a " + issueType.Name + " in " + project, subtask: issueType.Subtask}
+	f = form{title: "the create screen for " + issueType.Name + " in " + project, subtask: issueType.Subtask}
 	f.Screen, err = s.lookups.screens.get([2]string{project, string(issueType.ID)}, func() (rest.Screen, error) {
 		return s.client.CreateScreen(ctx, project, string(issueType.ID))
 	})

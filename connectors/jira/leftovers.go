@@ -33,7 +33,7 @@ func (l leftovers) search(ctx context.Context, s *scene) (keys []string, _ error
 		}
 		if keys = append(keys, issue.Key); len(keys) >= ledger.MaxSetSteps {
 			return nil, ledger.Errorf(ledger.InputInvalid, "%d or more issues are unfinished", ledger.MaxSetSteps).
-				WithHint("Move some of them first.")
+				WithHint("Move some of the unfinished issues first, then plan again.")
 		}
 	}
 	return keys, nil

@@ -1,16 +1,32 @@
 package jira
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/planledger/planledger/connectors/jira/internal/rest"
+	"github.com/planledger/planledger/internal/hint"
 	"github.com/planledger/planledger/ledger"
 )
 
-const mendHint = "Correct the input, and plan again."
-
 // faults gathers what is wrong with an input.
-type faults struct{ ledger.Problems }
+type faults struct {
+	ledger.Problems
+	// needsListing is true if a problem goes away only when the policy lists a field.
+	needsListing bool
+}
+
+// refusal is nil, or one error that names every problem, with the hint that cures them.
+func (f *faults) refusal() error {
+	next := hint.CorrectInput
+	switch {
+	case f.needsListing:
+		next = hint.AskForField
+	case slices.ContainsFunc(f.Problems, func(p ledger.Problem) bool { return p.Code == ledger.FieldNotAllowed }):
+		next = hint.FindField
+	}
+	return f.Err(string(next))
+}
 
 func (f *faults) refuse(field, format string, args ...any) {
 	f.Add(ledger.InputInvalid, field, format, args...)
@@ -52,7 +68,7 @@ func (c *Connector) parse(intent ledger.Intent) (write, ledger.Intent, error) {
 	}
 	var w write
 	w, parsed.Input = op.parse(p, intent.Input)
-	return w, parsed, p.Err(mendHint)
+	return w, parsed, p.refusal()
 }
 
 // issue makes a key, id, URL or "@name" canonical.

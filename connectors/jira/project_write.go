@@ -135,7 +135,7 @@ func (s *scene) checkItem(ctx context.Context) (seen ledger.Observation, err err
 		}
 	}
 	if len(s.Problems) > 0 {
-		return seen, s.Err(mendHint)
+		return seen, s.refusal()
 	}
 	if seen.Stale, err = s.stale(ctx); err != nil {
 		return seen, err

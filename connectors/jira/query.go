@@ -20,7 +20,8 @@ func takesQuery(request ledger.Step) bool {
 func (c *Connector) expandQuery(ctx context.Context, request ledger.Step, scope ledger.Scope) (ledger.Expansion, error) {
 	var none ledger.Expansion
 	if request.Key != "" {
-		return none, ledger.Errorf(ledger.InputInvalid, "a write takes a key or a query, and not both").WithHint(mendHint)
+		return none, ledger.Errorf(ledger.InputInvalid, "a write takes a key or a query, and not both").
+			WithHint("Leave out the key, or the query.")
 	}
 	// Any key shows a fault of the input once, and before a search.
 	intent, err := c.Parse(ledger.Intent{Operation: request.Operation, Key: "1", Input: request.Input})

@@ -178,7 +178,7 @@ func (s *scene) plan(ctx context.Context, issues map[string]*rest.Issue) error {
 		return err
 	}
 	if len(s.Problems) > 0 {
-		return s.Err(mendHint)
+		return s.refusal()
 	}
 	if s.issue == nil || !pending(s.issue) {
 		var err error
@@ -212,7 +212,7 @@ func (s *scene) locate() error {
 			target, project = ledger.Target{ID: typed, Key: typed}, issue.Fields.Project.Key
 		}
 		if project == "" {
-			return ledger.Errorf(ledger.InputInvalid, "the step that creates %s cannot be planned", typed).WithHint("Mend that step first.")
+			return ledger.Errorf(ledger.InputInvalid, "the step that creates %s cannot be planned", typed).WithHint("Correct that step first.")
 		}
 		if err := s.connector.inScope(project); err != nil {
 			return err

@@ -152,7 +152,7 @@ func (c *Connector) derived(ctx context.Context, a *ledger.Attempt) (*scene, err
 		return nil, err
 	}
 	s.recall(a.Plan)
-	return s, s.Err(mendHint)
+	return s, s.refusal()
 }
 
 // recall derives a plan that may have been sent. Its rich texts are those that its request holds, since the version that

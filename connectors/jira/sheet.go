@@ -17,7 +17,7 @@ import (
 	"github.com/planledger/planledger/ledger"
 )
 
-const mendSheetHint = "Nothing was planned. Mend these lines, and plan the file again."
+const correctSheetHint = "Nothing was planned. Correct these lines, and plan the file again."
 
 // sheet is a CSV file on its way to being steps. Only a cell that differs from its issue is written, so an export can
 // come back whole, with the fields that this account could not set.
@@ -217,7 +217,7 @@ func (s *sheet) problems() error {
 			all = append(all, problem)
 		}
 	}
-	return all.Err(mendSheetHint)
+	return all.Err(correctSheetHint)
 }
 
 // gather lists the rows' steps, with each new parent before its children, and says what was left out.

@@ -92,7 +92,8 @@ func (t *transition) resolve(ctx context.Context, s *scene) error {
 	if err != nil {
 		return err
 	}
-	return t.resolveScreen(ctx, s, form{Screen: chosen.Fields, title: fmt.Sprintf("the screen of the transition %q", chosen.Name)})
+	title := fmt.Sprintf("the screen of the transition %q", chosen.Name)
+	return t.resolveScreen(ctx, s, form{Screen: chosen.Fields, title: title, nested: true})
 }
 
 // withScreen makes sure that a transition has its screen's fields, which an issue may come without.

@@ -21,9 +21,9 @@ const (
 	Apply               PlanStep = "Run `planledger apply %s`."
 	Show                PlanStep = "Run `planledger show %s`."
 	Retry               PlanStep = "Run `planledger retry %s`."
-	Replan              PlanStep = "Run `planledger retry %s` to plan it afresh."
+	Replan              PlanStep = "Run `planledger retry %s` to make a new plan."
 	ReplanAfterConflict PlanStep = "Nothing was written. If the write is still wanted, " +
-		"run `planledger retry %s` to plan it afresh and see a new preview."
+		"run `planledger retry %s` to make a new plan, and check its preview."
 	ShowAfterUpgrade    PlanStep = "Upgrade this program, which is older than the plan. Then run `planledger show %s`."
 	ReplanAsMember      PlanStep = "Run `planledger cancel %s`, and plan it again as a member."
 	AskForApproval      PlanStep = "Ask a person to run `planledger approve %s`."
@@ -37,7 +37,7 @@ const (
 	ShowAuthor          PlanStep = "Nothing was written. `planledger show %s` says who made it."
 	ShowDuplicate       PlanStep = "Run `planledger show %s`. To write it a second time, add --allow-duplicate."
 	ShowRestOfSet       PlanStep = "Run `planledger show %s` to see what is left of the set."
-	ShowBlocker         PlanStep = "`planledger show %s` says what that one needs."
+	ShowBlocker         PlanStep = "`planledger show %s` says what the blocking plan needs."
 )
 
 // Steps for a write that has landed, or still may. None of them can repeat it.
@@ -60,13 +60,18 @@ const (
 const (
 	TryAgain        Step = "Nothing was written. Try again, or run `planledger doctor`."
 	Help            Step = "Run the command with --help to see what it takes."
-	ListStates      Step = "Nothing was sent. `planledger list` shows where each plan stands."
+	ListStates      Step = "Nothing was sent. `planledger list` shows each plan's state."
 	AskForApprovals Step = "Ask a person to run `planledger approve`."
 	ReconcileAll    Step = "Do not repeat the write. Run `planledger reconcile`."
 )
 
 // Steps that correct a request.
 const (
+	CorrectInput Step = "Correct what the message names, and plan again."
+	AskForField  Step = "Only a person can allow a field. Ask one to put that line in the policy, " +
+		"which `planledger policy show` prints and `planledger policy set FILE` replaces. Then plan again."
+	FindField Step = "Use the operation or key that the message names, if it names one. " +
+		"Otherwise check the field's name with `planledger jira fields`. Then plan again."
 	ListIDs Step = "Run `planledger list` to see the ids."
 	CheckID Step = "Check the id with `planledger list`, " +
 		"and that PLANLEDGER_HOME and PLANLEDGER_TEAM are the same as where it was planned."
@@ -75,7 +80,7 @@ const (
 	GiveReason      Step = "Plan it again with --reason."
 	LeaveOutKey     Step = "Leave out --key."
 	ShowRules       Step = "`planledger policy show` lists the rules. Only a person can change them."
-	ShowFields      Step = "`planledger policy show` lists the fields. Only a person can change them."
+	ShowFields      Step = "Ask a person to add it to the policy's fields, with `planledger policy set`. Then plan again."
 	GiveCheckpoint  Step = "Give what `planledger audit checkpoint` printed, or a file that holds it."
 )
 
@@ -87,7 +92,7 @@ const (
 	Report           Step = "Run `planledger doctor`. If this goes on, please report it."
 	ListPlans        Step = "Run `planledger list` to see what it holds."
 	StartApplier     Step = "Run `planledger applier`."
-	Pause            Step = "To stop all claims, run `planledger pause`."
+	Pause            Step = "To stop all writes, run `planledger pause`."
 	AskToResume      Step = "Ask a person to run `planledger resume`."
 	StopHost         Step = "Stop its appliers and servers, run `planledger stop`, and try again."
 	AllowLocks       Step = useTools + "Otherwise a person must allow this process to write there."
@@ -114,12 +119,12 @@ const (
 	JoinTeam           Step = "Set PLANLEDGER_TEAM to your credentials file."
 	ListMembers        Step = "Run `planledger team list`."
 	UseCredentialsFile Step = "Use the file that `planledger team add` wrote, whole and unchanged."
-	AskForCredentials  Step = "Ask an admin for new ones, from `planledger team add`."
+	AskForCredentials  Step = "Ask an admin for new credentials, from `planledger team add`."
 	ChangeRoles        Step = "Run `planledger team roles` to change a member's roles. To change their key, revoke them first."
 	AddAgain           Step = "Run `planledger team add` to make them a member again."
 	NewLink            Step = "Run `planledger team link` for a new one."
 	GiveNodes          Step = "Give --node HOST:PORT once, or three times."
-	AllowNode          Step = "It needs to write to its folder, and its port and the next. " +
+	AllowNode          Step = "The node must be able to write to its folder, and to listen on its port and the next one. " +
 		"If its address is not this machine's own, add --bind."
 	ServeOnce Step = "A node's folder is for one `planledger serve` at a time, " +
 		"run by a user who may write to it."

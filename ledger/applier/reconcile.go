@@ -70,7 +70,7 @@ func (a *Applier) ReceiptFor(ctx context.Context, id ledger.ID, key string) (*le
 	}
 	adopter, ok := connector.(ledger.Adopter)
 	if !ok {
-		return nil, ledger.Errorf(ledger.InputInvalid, "%s makes nothing that a key could name", b.Plan.Operation).WithNext(hint.LeaveOutKey)
+		return nil, ledger.Errorf(ledger.InputInvalid, "%s creates nothing that has a key", b.Plan.Operation).WithNext(hint.LeaveOutKey)
 	}
 	receipt, err := adopter.Adopt(ctx, a.attemptOf(b), key)
 	a.Tokens.Under(b.Secrets).MaskReceipt(&receipt)

@@ -88,7 +88,7 @@ func NotQueued(id ledger.ID) *ledger.Error {
 
 // Stuck is what to tell of a set whose waiting steps cannot run, where no failure explains that.
 func Stuck(id ledger.ID) *ledger.Error {
-	return ledger.Errorf(ledger.PlanBlocked, "steps of it wait for an earlier step, which needs help").
+	return ledger.Errorf(ledger.PlanBlocked, "some of its steps are blocked by an earlier step").
 		WithNextFor(hint.Show, id).WithDetails(ledger.Details{PlanID: id})
 }
 

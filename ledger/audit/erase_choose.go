@@ -250,7 +250,7 @@ func (c *chooser) finish(choice *Choice) error {
 	}
 	choice.Events, choice.Files = spansOf(choice.taken, shared...), len(files)
 	if len(choice.Events) > ledger.MaxErasureSpans {
-		return ledger.Errorf(ledger.InputInvalid, "the events lie in %d runs, and one erasure takes at most %d", len(choice.Events), ledger.MaxErasureSpans).
+		return ledger.Errorf(ledger.InputInvalid, "the events lie in %d separate ranges, and one erasure takes at most %d", len(choice.Events), ledger.MaxErasureSpans).
 			WithNext(hint.EraseOlderFirst)
 	}
 	return nil

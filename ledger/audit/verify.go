@@ -225,8 +225,8 @@ func (w *walk) step(e decoded, next *decoded) error {
 		}
 	}
 	if reached && !bytes.Equal(ledger.MustJSON(w.fold.contents), ledger.MustJSON(w.Projections.Contents)) {
-		return ledger.Errorf(ledger.LedgerDamaged, "the events are sound up to %d, but the projections differ from a fresh fold of them", e.Seq).
-			WithHint("Stop the host and delete its projections folder. The next start rebuilds it.")
+		return ledger.Errorf(ledger.LedgerDamaged, "the events are sound up to %d, but the query database does not match them", e.Seq).
+			WithHint("Stop the ledger's host, and delete only its projections folder. The next start rebuilds it from the events.")
 	}
 	if w.Each != nil {
 		return w.Each(e.Entry)

@@ -185,7 +185,7 @@ func (c *Client) try(ctx context.Context, conn *nats.Conn, msg *nats.Msg, wait t
 	m, err := conn.RequestMsgWithContext(ctx, msg)
 	if errors.Is(err, nats.ErrMaxPayload) {
 		return nil, true, ledger.Errorf(ledger.InputInvalid, "the request has %d bytes, which is more than the ledger takes", len(msg.Data)).
-			WithHint("Send less at once.")
+			WithHint("Shorten the input, or split it into several requests.")
 	}
 	if err != nil {
 		return nil, false, err

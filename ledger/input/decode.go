@@ -6,10 +6,11 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/planledger/planledger/internal/hint"
 	"github.com/planledger/planledger/ledger"
 )
 
-const fixHint = "Correct the input, and plan again."
+const fixHint = string(hint.CorrectInput)
 
 // Decode reads an input strictly. Its error lists every problem, and the result
 // then holds what was valid. No data at all is an empty object.
@@ -141,10 +142,22 @@ func (d *decoder) unknown(path string, keys, known []string) {
 		if key == "" {
 			key = `""`
 		}
+		message := "is not a known key"
+		if path == "" && slices.Contains(known, fieldsKey) {
+			message += ". If it is a field, " + InsideFields(key)
+		}
 		d.Problems = append(d.Problems, ledger.Problem{
-			Code: ledger.InputInvalid, Field: Path(path, key), Message: "is not a known key", Choices: known,
+			Code: ledger.InputInvalid, Field: Path(path, key), Message: message, Choices: known,
 		})
 	}
+}
+
+const fieldsKey = "fields"
+
+// InsideFields says how to give a field to an operation that takes its fields in an object of their own.
+func InsideFields(name string) string {
+	return "put it inside " + strconv.Quote(fieldsKey) + ", which on a command line is " +
+		strconv.Quote(Path(fieldsKey, name)+"=VALUE")
 }
 
 func (d *decoder) rawText(path string, v value) Text {

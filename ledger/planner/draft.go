@@ -3,8 +3,10 @@ package planner
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/planledger/planledger/internal/hint"
 	"github.com/planledger/planledger/internal/secret"
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/ledger/client"
@@ -58,7 +60,7 @@ func (p Planner) parseFor(driver string, step ledger.Step, connector ledger.Conn
 	d := &draft{Step: step, driver: driver, connector: connector, err: err}
 	if len(step.Input) > ledger.MaxInputBytes {
 		d.err = ledger.Errorf(ledger.InputInvalid, "the input has %d bytes, and the limit is %d", len(step.Input), ledger.MaxInputBytes).
-			WithHint("Send less at once.")
+			WithHint("Shorten the input, or split it into several requests.")
 	}
 	switch {
 	case d.err != nil:
@@ -148,9 +150,13 @@ func (d *draft) refuse(format string, args ...any) {
 	}
 }
 
+// maxStepHints is how many of its steps' own hints the refusal of a set repeats.
+const maxStepHints = 3
+
 // problems lists every fault of the drafts, each with its step and line.
 func problems(drafts []*draft) error {
 	var all ledger.Problems
+	hints := []string{"Nothing was planned. Correct these steps, and run the same command again."}
 	for _, d := range drafts {
 		if d.unchanged() {
 			continue
@@ -158,6 +164,13 @@ func problems(drafts []*draft) error {
 		// These are nobody's mistake, and their own hint says what to do.
 		if ledger.Outage(d.err) {
 			return d.err
+		}
+		// Some cures lie outside the steps, such as a change of policy.
+		if e := ledger.AsError(d.err); e != nil && len(hints) <= maxStepHints {
+			own := strings.TrimPrefix(e.Hint, "Nothing was planned. ")
+			if own != "" && own != string(hint.CorrectInput) && !slices.Contains(hints, own) {
+				hints = append(hints, own)
+			}
 		}
 		from := len(all)
 		all.Merge(d.err)
@@ -169,5 +182,5 @@ func problems(drafts []*draft) error {
 			}
 		}
 	}
-	return all.Err("Nothing was planned. Mend these steps, and plan the set again.")
+	return all.Err(strings.Join(hints, " "))
 }

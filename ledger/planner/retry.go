@@ -184,7 +184,7 @@ func (d *draft) refuseIfRestated(old *ledger.Plan) {
 	}
 	if now := restater.Restate(old).Input; !slices.Equal(now, old.Input) {
 		d.err = ledger.Errorf(ledger.InputInvalid, "the plan's input means something else in this version; its write is now %.2000s", now).
-			WithHint("Nothing was planned. Plan the write afresh, with that input.")
+			WithHint("Nothing was planned. Make a new plan with that input.")
 	}
 }
 

@@ -34,7 +34,7 @@ func (n *Node) Run(ctx context.Context) error {
 			return n.withRepairHint(err)
 		case err != nil:
 			return ledger.Errorf(ledger.LedgerUnavailable, "the node at %s cannot carry out an erasure: %v", n.Dir, err).
-				WithHint("Make room on its disk, or mend it. Then start the node again, and it finishes the erasure.")
+				WithHint("Make room on its disk, or repair it. Then start the node again, and it finishes the erasure.")
 		}
 	}
 }

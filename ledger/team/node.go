@@ -239,7 +239,7 @@ func (n *Node) run(ctx context.Context) error {
 		trouble = err
 	}
 	if cause := context.Cause(ctx); errors.Is(cause, stream.ErrUnwritable) {
-		return ledger.Errorf(ledger.LedgerUnavailable, "%v", cause).WithHint("Make room on the disk of %s, or mend it. Then start the node again.", n.Dir)
+		return ledger.Errorf(ledger.LedgerUnavailable, "%v", cause).WithHint("Make room on the disk of %s, or repair it. Then start the node again.", n.Dir)
 	}
 	return nil
 }

@@ -37,7 +37,7 @@ func (c *Clashes) Err() error {
 		return nil
 	}
 	return ledger.Errorf(ledger.Internal, "this program's drivers do not fit together: %s", strings.Join(c.found, "; ")).
-		WithHint("Mend the drivers that are passed to commands.Main, and build the program again.")
+		WithHint("Correct the drivers that are passed to commands.Main, and build the program again.")
 }
 
 // Itself owns the names that belong to no driver.

@@ -89,7 +89,7 @@ func (qs *Queries) listQuery(r ListRequest) (q projections.ListQuery, err error)
 	problems.Merge(err)
 	q.Until, err = when.Until(r.Until, time.Now())
 	problems.Merge(err)
-	return q, problems.Err("Mend the filter. A time is written as 2h, yesterday or 2026-03-01.")
+	return q, problems.Err("Correct the filter that the message names. Times look like 2h, yesterday or 2026-03-01.")
 }
 
 // ListStates are the statuses that a list shows, and can be asked for.

@@ -43,7 +43,7 @@ func (qs *Queries) Log(r LogRequest) (events audit.Source, d audit.Describer, er
 		return nil, d, err
 	}
 	if slices.Contains(list.States, projections.Queued) {
-		return nil, d, ledger.Errorf(ledger.InputInvalid, "queued is no state that an event puts a plan in").
+		return nil, d, ledger.Errorf(ledger.InputInvalid, "events cannot be filtered by the state queued").
 			WithHint("Use `planledger list --state queued`, or --type plan-queued for the plans that were queued after they were made.")
 	}
 	q := projections.LogQuery{Filter: list.Filter, After: r.After, Before: r.Before, Limit: r.Limit}

@@ -80,7 +80,7 @@ func (n namedSite) Undo(p *ledger.Plan, r *ledger.Receipt) (ledger.Reversal, err
 func (n namedSite) Adopt(ctx context.Context, a *ledger.Attempt, key string) (ledger.Receipt, error) {
 	adopter, ok := n.Connector.(ledger.Adopter)
 	if !ok {
-		return ledger.Receipt{}, ledger.Errorf(ledger.InputInvalid, "%s makes nothing that a key could name", a.Plan.Operation).
+		return ledger.Receipt{}, ledger.Errorf(ledger.InputInvalid, "%s creates nothing that has a key", a.Plan.Operation).
 			WithNext(hint.LeaveOutKey)
 	}
 	receipt, err := adopter.Adopt(ctx, a, key)

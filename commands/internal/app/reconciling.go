@@ -79,7 +79,7 @@ func (l looks) outcome(r *ledger.Record) error {
 		return applier.MayYetHappen(r.ID, "it retries plan "+string(r.RetryOf)+", which wrote nothing")
 	case r.State == ledger.Uncertain && i >= 0 && l.faults[i] != nil:
 		cause := Failure(l.faults[i]).Error
-		return ledger.Errorf(ledger.WriteUncertain, "plan %s is still uncertain, since the look failed: %s", r.ID, cause.Message).
+		return ledger.Errorf(ledger.WriteUncertain, "plan %s is still uncertain, since checking the site failed: %s", r.ID, cause.Message).
 			WithHint("Do not repeat the write. %s", cause.Hint).WithDetails(ledger.Details{PlanID: r.ID, Status: r.State})
 	case r.State == ledger.Uncertain, r.State == ledger.Failed, r.State == ledger.Applied:
 		return applier.Outcome(r)

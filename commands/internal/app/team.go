@@ -142,7 +142,7 @@ func (t *Team) keepMember(ctx context.Context, m ledger.Member) error {
 		return t.conn.do(ctx, ledger.Command{AddMember: &m})
 	case members[i].Key != m.Key || !sameEnrolment(members[i], m):
 		return ledger.Errorf(ledger.InputInvalid, "%s was revoked, or has another key, roles, owner or email than this file and command", m.Name).
-			WithHint("Run `planledger team list`. To start afresh, revoke the member and delete the file.")
+			WithHint("Run `planledger team list`. To start over, revoke the member and delete the file.")
 	}
 	return nil
 }

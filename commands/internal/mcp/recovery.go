@@ -23,7 +23,7 @@ func undoTool() tool {
 }
 
 func retryTool() tool {
-	return planning("ledger_retry", "Plan a failed or expired plan or set afresh. Then ledger_apply.",
+	return planning("ledger_retry", "Plan a failed or expired plan or set again. Then ledger_apply.",
 		func(c *call, args againArgs, terms ledger.Terms) app.Result {
 			return c.app.Planning.Retry(c.ctx, args.PlanID, terms, false)
 		})

@@ -43,7 +43,7 @@ func readEndpoints(s *settings.Settings) (endpoints []*endpoint, err error) {
 		}
 		if err != nil {
 			return nil, ledger.Errorf(ledger.SetupRequired, "notify[%d] in %s: %v", i, settings.ConfigName, err).
-				WithHint("Mend the file or the variable, and try it with `planledger notify --test`.")
+				WithHint("Correct the file or the variable, and try it with `planledger notify --test`.")
 		}
 		if slices.ContainsFunc(endpoints, func(other *endpoint) bool { return other.Name == e.Name }) {
 			e.Name = fmt.Sprintf("%s[%d]", e.Name, i)

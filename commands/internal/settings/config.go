@@ -119,7 +119,7 @@ func (s *Settings) readConfig() (Config, error) {
 		config.Sites = append(config.Sites, entry.Site)
 	}
 	problems = append(problems, s.checkConfig(config)...)
-	return config, userfile.File{Name: path}.Refuse(problems, "Mend the file, and run the command again.")
+	return config, userfile.File{Name: path}.Refuse(problems, "Correct the file, and run the command again.")
 }
 
 var (
@@ -181,7 +181,7 @@ func (c Config) With(site Site) Config {
 func (s *Settings) CheckConfig(config Config) error {
 	// It must do both with today's variables and without them.
 	_, withVariables := s.sitesOf(config, Project{})
-	return cmp.Or(withVariables, refuseSharedAddress(config.Sites), s.checkConfig(config).Err("Mend that, and run the command again."))
+	return cmp.Or(withVariables, refuseSharedAddress(config.Sites), s.checkConfig(config).Err("Correct that setting, and run the command again."))
 }
 
 // SaveConfig replaces the user's config, whole or not at all. Call

@@ -30,7 +30,7 @@ func DecodeKeys(f File, keys Keys) error {
 	}
 	var d decoder
 	d.decodeInto(root, keys, "")
-	return f.Refuse(d.problems, "Mend the file, and run the command again.")
+	return f.Refuse(d.problems, "Correct the file, and run the command again.")
 }
 
 func (d *decoder) decodeInto(n *node, into any, path string) {

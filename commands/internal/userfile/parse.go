@@ -76,7 +76,7 @@ func (f File) parse() (*node, error) {
 		return nil, ledger.Errorf(ledger.InputInvalid, "%s holds too many keys and values to be read", f.Name).
 			WithHint("Check that it is the right file. If it is, split it into several.")
 	}
-	return root, f.Refuse(p.problems, "Mend the syntax. In YAML, put quotes around text that starts with @, * or a bracket, or that holds a colon or #.")
+	return root, f.Refuse(p.problems, "Correct the syntax. In YAML, put quotes around text that starts with @, * or a bracket, or that holds a colon or #.")
 }
 
 // unread has JSON checked, and keeps none of it.

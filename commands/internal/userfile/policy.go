@@ -42,7 +42,7 @@ func Policy(f File, drivers ledger.Drivers, further ...func(ledger.Policy) ledge
 			d.problems[i].Line = d.lineOf(problem.Field)
 		}
 	}
-	return policy, f.Refuse(d.problems, "Mend the policy, and run the command again.")
+	return policy, f.Refuse(d.problems, "Correct the policy, and run the command again.")
 }
 
 func checkAutomation(problems *ledger.Problems, accounts []string) {

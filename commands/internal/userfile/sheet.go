@@ -71,7 +71,7 @@ func Sheet(f File, known func(row []string) int) (connectors.Sheet, error) {
 	if len(problems) == 0 && len(sheet.Rows) == 0 {
 		return sheet, ledger.Errorf(ledger.InputInvalid, "%s has no row below its header", f.Name).WithHint(sheetHint)
 	}
-	return sheet, f.Refuse(problems, "Nothing was planned. Mend these lines, and plan the file again.")
+	return sheet, f.Refuse(problems, "Nothing was planned. Correct these lines, and plan the file again.")
 }
 
 func rowsOf(text string, separator rune) *csv.Reader {

@@ -49,5 +49,5 @@ func (r *request) errorFor(failure error) error {
 
 func tooLarge(e ledger.Entry) *abortedRequest {
 	return &abortedRequest{refusal: ledger.Errorf(ledger.InputInvalid, "the event %s would have %d bytes, and the limit is %d", e.Type, len(e.Data), eventBytes).
-		WithHint("Send less at once.")}
+		WithHint("Shorten the input, or split it into several requests.")}
 }

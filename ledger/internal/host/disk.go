@@ -15,6 +15,6 @@ func (h *Host) checkDisk() {
 }
 
 func ledgerFull() *ledger.Error {
-	return ledger.Errorf(ledger.LedgerFull, "the ledger's disk or stream is nearly full, and the rest is kept for outcomes").
+	return ledger.Errorf(ledger.LedgerFull, "the ledger's disk or stream is nearly full, and the remaining space is reserved for the results of writes").
 		WithHint("Free some space on the ledger's disk, then try again.")
 }

@@ -21,7 +21,7 @@ const (
 )
 
 // errAgain tells a client that its request had no answer, and may be repeated.
-var errAgain = ledger.Errorf(ledger.LedgerUnavailable, "the ledger's host is recovering or leaving").
+var errAgain = ledger.Errorf(ledger.LedgerUnavailable, "the ledger's host is starting up or shutting down").
 	WithNext(hint.DoctorIfItGoesOn)
 
 // inbox hands what clients send to the host's loop.

@@ -41,7 +41,7 @@ func (r *Reader) findChecked(
 	case said == "":
 	case none:
 		return found, ledger.Errorf(ledger.InputInvalid, "Jira found fault with the query: %s", said).
-			WithHint("Mend what Jira names, and try again. `planledger jira fields` lists the site's fields.")
+			WithHint("Correct what Jira names, and try again. `planledger jira fields` lists the site's fields.")
 	default:
 		meta.omit("Part of the query may have matched nothing by mistake. Jira says: %s", said)
 	}

@@ -25,7 +25,7 @@ func (r *Reader) Matching(ctx context.Context, jql string, most int) ([]string, 
 			WithHint("Nothing was planned. Try again, or narrow the query.")
 	case len(meta.Omitted) > 0:
 		return nil, ledger.Errorf(ledger.InputInvalid, "%s", strings.Join(meta.Omitted, " ")).
-			WithHint("Nothing was planned. Try the query with `planledger jira search`, and mend it.")
+			WithHint("Nothing was planned. Try the query with `planledger jira search`, and correct it.")
 	}
 	return mapSlice(found.issues, func(issue *rest.Issue) string { return issue.Key }), nil
 }

@@ -31,7 +31,7 @@ func (c *Client) decode(reply *transport.Response, out any) error {
 	case status == http.StatusNotFound && (signedIn(reply) || isJirasError(reply)):
 		return c.notFound(reply)
 	case status == http.StatusBadRequest:
-		failure = ledger.Errorf(ledger.InputInvalid, "Jira refused the request: %s", c.reasons(reply)).WithHint("Mend what Jira names, and try again.")
+		failure = ledger.Errorf(ledger.InputInvalid, "Jira refused the request: %s", c.reasons(reply)).WithHint("Correct what Jira names, and try again.")
 	default:
 		failure = ledger.Errorf(ledger.RemoteUnavailable, "Jira answered %d: %s", status, c.reasons(reply)).WithHint(hint)
 	}
@@ -76,7 +76,7 @@ func (c *Client) outcome(reply *transport.Response) (ledger.JSON, error) {
 			WithHint("Run `planledger reconcile`.").WithDetails(ledger.Details{HTTPStatus: status})
 	}
 	failure := ledger.Errorf(ledger.WriteRejected, "Jira refused the write (%d): %s", reply.Status, c.reasons(reply)).
-		WithHint("Nothing was written. Mend what Jira names, and plan again.").
+		WithHint("Nothing was written. Correct what Jira names, and plan again.").
 		WithDetails(ledger.Details{HTTPStatus: reply.Status, Problems: c.problems(reply)})
 	if turnedAway(reply) && (c.cloud || !lacksPermission(reply)) {
 		failure = c.authFailed(reply)
