@@ -68,7 +68,7 @@ func (ds Drivers) Choose(driver, site string, links ...string) (Driver, error) {
 			chosen, decided = on, true
 		case !SameSite(on.URL, chosen.URL):
 			return Driver{}, Errorf(InputInvalid, "a URL is on the site %s, and the rest is for the site %s",
-				on.SiteName(), chosen.SiteName()).WithHint("Make a separate call for each site.")
+				on.SiteName(), chosen.SiteName()).WithHint("Use one site in each call.")
 		}
 	}
 	switch {

@@ -62,7 +62,7 @@ type DownloadRequest struct {
 	Output       string `json:"output" doc:"A folder below the working directory." help:"the DIR to save in, below the working directory"`
 	Extract      bool   `json:"extract,omitempty" doc:"Save the files, not the zip." help:"save the files, and not the zip"`
 	Overwrite    bool   `json:"overwrite,omitempty" help:"replace files of the same name"`
-	Confirm      bool   `json:"confirm,omitempty" doc:"Without it, nothing is written." help:"really write"`
+	Confirm      bool   `json:"confirm,omitempty" doc:"Without it, nothing is written." help:"save the files; without this, only list them"`
 }
 
 // Destination is where the artifact would be saved.

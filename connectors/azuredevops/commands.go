@@ -41,7 +41,7 @@ func runCommands() []command {
 			ToolDoc:  "Find why a run failed: causes, log lines and tests. Start here." + connectors.Untrusted,
 		}, (*Service).Diagnose, writeDiagnosis),
 		connectors.Read(usage{
-			Name: "status", Summary: "show how a run stands: its stages, what failed, and what it waits for",
+			Name: "status", Summary: "show a run's stages, what failed, and what it is waiting for",
 			Doc: "With `--wait` it exits 0 if the run, or the selected part, succeeded at least partly, 1 if it did not, " +
 				"and 5 if the time ran out first.",
 			Examples: []string{"planledger ado status 103 --wait --timeout 30m"},

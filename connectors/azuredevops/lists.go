@@ -14,7 +14,7 @@ import (
 
 // PipelinesRequest asks for a project's pipelines.
 type PipelinesRequest struct {
-	Name string `json:"name,omitempty" doc:"Only names that hold this text." help:"list only names that hold this TEXT"`
+	Name string `json:"name,omitempty" doc:"Only names that hold this text." help:"list only names that contain this TEXT"`
 	Paging
 	Options
 }

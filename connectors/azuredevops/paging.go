@@ -21,7 +21,7 @@ const (
 // Paging asks for part of a list.
 type Paging struct {
 	Limit  int    `json:"limit,omitempty" doc:"The most entries to give." help:"list at most N"`
-	Cursor string `json:"cursor,omitempty" doc:"meta.cursor of the part before." help:"go on from the CURSOR that the last part gave"`
+	Cursor string `json:"cursor,omitempty" doc:"meta.cursor of the part before." help:"continue from the CURSOR that the last part gave"`
 }
 
 // Meta says whether a result is all that there is, and how to get the rest.

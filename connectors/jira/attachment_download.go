@@ -34,7 +34,7 @@ type DownloadRequest struct {
 	Name      input.ID `json:"name,omitempty" flag:"-"`
 	Output    string   `json:"output,omitempty" flag:",nonempty" help:"the DIR to save in, below the working directory; by default the issue's key"`
 	Overwrite bool     `json:"overwrite,omitempty" help:"replace files of the same name"`
-	Confirm   bool     `json:"confirm,omitempty" help:"really write"`
+	Confirm   bool     `json:"confirm,omitempty" help:"save the files; without this, only list them"`
 }
 
 // FromFlags meets [connectors.FromFlags].

@@ -94,7 +94,7 @@ type limitFlag struct {
 }
 
 type projectFlag struct {
-	Project string `json:"project,omitempty" flag:",nonempty" help:"those of the project with this KEY, and not of the bound ones"`
+	Project string `json:"project,omitempty" flag:",nonempty" help:"only those of the project with this KEY; by default, of the projects that you set up"`
 }
 
 func historyCommand() connectors.Command[*Connector] {

@@ -24,7 +24,7 @@ func searchCommand() connectors.Command[*Connector] {
 
 func contextCommand() connectors.Command[*Connector] {
 	return connectors.Read(connectors.Usage{
-		Name: "context", Summary: "show what one needs to decide about issues",
+		Name: "context", Summary: "show issues' status, links, blockers and transitions",
 		Doc: "Gives each issue's facts, parent, subtasks, an epic's children, links, open blockers and transitions, but no long text. " +
 			"Many keys are read in bulk. Those that do not exist are named in `meta.missing`; if none does, the command fails.",
 		Examples: []string{`planledger jira context ENG-4 ENG-6 --field "Story Points"`},

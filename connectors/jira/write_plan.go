@@ -13,7 +13,7 @@ func writePlan() *connectors.WritePlan {
 	return &connectors.WritePlan{
 		Usage: connectors.Usage{
 			Name: "write-plan", Summary: "plan one Jira write, and send nothing",
-			Doc: "Names are resolved, the change is checked and shown, and the plan's id is printed. " +
+			Doc: "It checks the change against Jira, shows a preview, and prints a plan id to give to `apply`. " +
 				"Text is Markdown, and `@[Name or email]` mentions a person.",
 			Examples: []string{
 				`planledger jira plan move ENG-1 Done --ask`,

@@ -18,13 +18,13 @@ func applierCommand() Command {
 		Name:    "applier",
 		Summary: "apply queued plans, as a service",
 		Doc: "Any number of appliers may run. Each takes plans only for the sites that it has a token for, and reconciles uncertain ones. " +
-			"On SIGINT or SIGTERM it finishes and records what it has claimed, then leaves.\n\n" +
-			"Logs go to stderr, as JSON Lines whenever the output is JSON. When it leaves it prints its counts and, " +
+			"On SIGINT or SIGTERM it finishes and records the writes in progress, then exits.\n\n" +
+			"Logs go to stderr, as JSON Lines whenever the output is JSON. When it exits it prints its counts and, " +
 			"with `--drain`, what is blocked and why. A plan that fails does not change its exit status. " +
 			"A drain that gives up on a site finishes the others, and then exits with that site's error.",
 		Flags: []Flag{
 			intFlag("concurrency", applier.DefaultConcurrency, "work on `N` plans at once for each site"),
-			boolFlag("drain", "leave when nothing more can run, and list what is blocked"),
+			boolFlag("drain", "exit when nothing more can run, and list what is blocked"),
 			textFlag("listen", "serve /metrics and /healthz on an `ADDRESS`, such as 127.0.0.1:9464"),
 			logLevelFlag(),
 		},

@@ -9,10 +9,10 @@ import (
 func applyCommand() Command {
 	return Command{
 		Name: "apply", Args: "ID...",
-		Summary: "send plans, each at most once",
-		Doc: "Apply takes ids and no payload, and never prompts. It checks that nothing has changed since planning, " +
-			"claims the plan, sends it, and reads the result back. Applying a change set again carries on with what is left.\n\n" +
-			"An id's last six or more characters stand for it. `-` reads ids, or the JSON that planning prints, from stdin.\n\n" +
+		Summary: "send planned writes, each at most once",
+		Doc: "It sends exactly what was planned, and never prompts. It checks that nothing has changed since planning, " +
+			"claims the plan so that no other process can send it, sends it, and reads the result back. Applying a change set again carries on with what is left.\n\n" +
+			"You can shorten an id to its last six or more characters. `-` reads ids, or the JSON that planning prints, from stdin.\n\n" +
 			"A member of a team who is not an applier applies by queueing the plan and waiting for its outcome.",
 		Flags: []Flag{textFlag("timeout", "wait at most this `DURATION` for a team's applier; by default 5m")},
 		Run: func(c *Call) error {

@@ -3,11 +3,11 @@ package cli
 func approveCommand() Command {
 	return Command{
 		Name: "approve", Args: "[ID...]",
-		Summary: "see what plans would change, and agree to them",
+		Summary: "review plans that need approval, and approve them",
 		Doc: "It shows each plan or change set that you name or, with no id, all that wait, oldest first. " +
 			"It then asks whether to approve, to approve and apply or queue, to reject with a note, or to skip. " +
 			"What is typed before a plan is on the screen is dropped.\n\n" +
-			"Only a person at a terminal can approve, and no flag stands in. " +
+			"Only a person at a terminal can approve, and no flag gets around that. " +
 			"An applier sends a queued plan as soon as it is approved. Any other plan waits for `apply`.",
 		Flags: []Flag{noteFlag(), boolFlag("yes", "approve the named plans without the question; it still needs a person")},
 		Run: func(c *Call) error {

@@ -19,15 +19,15 @@ import (
 func auditEraseCommand() Command {
 	return Command{
 		Name: "audit erase", Args: "[ID...]",
-		Summary: "erase plans' text from the ledger, for good",
+		Summary: "permanently erase plans' text from the ledger",
 		Doc: "Name plans or change sets, or give one of `--key`, `--contains` and `--before`. It shows what will go and how long that takes, and asks. " +
-			"It takes in what repeats the text: retries, undos, notes, refusals and files. Who did which operation to which target, when, " +
+			"It also erases whatever repeats the text: retries, undos, notes, refusals and files. Who did which operation to which target, when, " +
 			"and the outcome stay, and the history still verifies.\n\n" +
-			"Only a person at a terminal can erase, and on a team only an admin. Every plan must have ended. The ledger is away until it is done.\n\n" +
+			"Only a person at a terminal can erase, and on a team only an admin. Every plan must have ended. The ledger is unavailable until it is done.\n\n" +
 			"It cannot reach the remote, earlier backups and exports, or the disk's free blocks.",
 		Flags: []Flag{
 			textFlag("key", "erase every plan on the issue with this `KEY`"),
-			textFlag("contains", "erase every plan that holds this `TEXT`, which is never recorded; with -, it is asked for"),
+			textFlag("contains", "erase every plan that contains this `TEXT`, which is never recorded; with -, it is asked for"),
 			textFlag("before", "erase every plan made before this `TIME`, such as 90d or a date"),
 			textFlag("reason", "the `TEXT` that says why; it is required, and kept for good"),
 			boolFlag("dry-run", "show what would go, and erase nothing"),

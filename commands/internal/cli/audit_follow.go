@@ -14,7 +14,7 @@ import (
 func auditFollowCommand() Command {
 	return Command{
 		Name:    "audit follow",
-		Summary: "give another program each event's exact bytes, as it is stored",
+		Summary: "stream events to another program, exactly as stored",
 		Doc: "It prints one event on each line, in order, until it is interrupted. To resume, give `--after` the `seq` of the last line " +
 			"that you handled, or that and the line's SHA-256, as `POSITION:HASH`. A position that this ledger does not have is refused.\n\n" +
 			"Errors go to stderr. On a terminal, characters that could control it are escaped. For people, there is `audit log --follow`.",

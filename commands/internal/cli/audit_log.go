@@ -28,7 +28,7 @@ func eventFlags() []Flag {
 		listFlag("type", "only events of this `TYPE`, such as plan-approved or policy-denied"),
 		textFlag("since", "only events since a `TIME`, such as 2h, yesterday or 2026-03-01"),
 		textFlag("until", "only events until a `TIME`"),
-		textFlag("contains", "only events that hold this `TEXT`"),
+		textFlag("contains", "only events that contain this `TEXT`"),
 		intFlag("after", 0, "only events after this `POSITION`"),
 	}
 }

@@ -11,9 +11,9 @@ import (
 func auditVerifyCommand() Command {
 	return Command{
 		Name: "audit verify", Args: "[FILE|FOLDER]",
-		Summary: "prove that the history is whole, or check evidence",
+		Summary: "check that the history or an export has not been altered",
 		Doc: "It checks the positions, the chain of hashes, each plan's digest and the rules of a plan's life, and names the first bad event. " +
-			"For the ledger in force it also compares the projections with a fresh fold, and it works where the host will not start.\n\n" +
+			"For the current ledger it also checks that the query database matches the event log, and it works where the host will not start.\n\n" +
 			"The argument is an export, a backup, `-`, or the folder of a solo ledger or of one node. A folder is never changed.\n\n" +
 			"For an export made with `--proof`, or a signed checkpoint, it checks the signature and the proofs, " +
 			"and says what they prove. That needs no ledger.",

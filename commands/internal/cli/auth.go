@@ -90,7 +90,7 @@ func authLogoutCommand(drivers []*connectors.Declaration) Command {
 func authStatusCommand() Command {
 	return Command{
 		Name:    "auth status",
-		Summary: "say whose each token is, and where it comes from",
+		Summary: "show each token's account, and where the token is stored",
 		Run:     func(c *Call) error { return c.printCheckup(c.App.AuthStatus(c.Ctx)) },
 	}
 }

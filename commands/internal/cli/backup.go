@@ -38,10 +38,10 @@ func restoreCommand() Command {
 	return Command{
 		Name: "restore", Args: "[FILE]",
 		Summary: "restore a backup into an empty home, or salvage a damaged ledger",
-		Doc: "A restored ledger has forgotten what happened later. So it starts paused, and its open plans are uncertain until they are reconciled.\n\n" +
+		Doc: "A restored ledger knows nothing of what happened after the backup. So it starts paused, and its open plans are uncertain until they are reconciled.\n\n" +
 			"With `--salvage` and no file, it keeps the sound events of the damaged ledger in this home, on the same terms, and sets the old files aside. " +
 			"With a file, it restores the sound part of a damaged backup.",
-		Flags:    []Flag{boolFlag("salvage", "keep what is sound of a damaged ledger or file")},
+		Flags:    []Flag{boolFlag("salvage", "keep the undamaged part of a damaged ledger or file")},
 		Examples: []string{"planledger restore monday.backup", "planledger restore --salvage"},
 		Run: func(c *Call) error {
 			progress, wipe := progressBar[uint64](c, "Restoring")

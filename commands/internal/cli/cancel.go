@@ -3,7 +3,7 @@ package cli
 func cancelCommand() Command {
 	return Command{
 		Name: "cancel", Args: "ID...",
-		Summary: "end plans that have not been claimed",
+		Summary: "cancel plans before they are sent",
 		Flags:   []Flag{noteFlag()},
 		Run: func(c *Call) error {
 			return c.report(c.App.Reviews.Cancel(c.Ctx, c.Args, c.String("note")), writeOutcome)
@@ -11,4 +11,4 @@ func cancelCommand() Command {
 	}
 }
 
-func noteFlag() Flag { return textFlag("note", "`TEXT` that is recorded with it") }
+func noteFlag() Flag { return textFlag("note", "`TEXT` to record in the audit log") }

@@ -23,7 +23,7 @@ func shells() []string { return []string{"bash", "zsh", "fish", "powershell"} }
 func completionCommand() Command {
 	return Command{
 		Name: "completion", Args: "SHELL",
-		Summary: "print the script for bash, zsh, fish or powershell",
+		Summary: "print tab completion for bash, zsh, fish or powershell",
 		Doc: "It completes commands, flags, operations and their inputs, the statuses that an issue can move to, and the ids of open plans. " +
 			"Put your shell's line below in its start-up file.",
 		Examples: []string{

@@ -16,7 +16,7 @@ import (
 
 // siteFlag is on each command that reads or plans.
 func siteFlag() Flag {
-	return textFlag("site", "the `SITE`, by its name in config.yaml; else a pasted URL's, or the default one")
+	return textFlag("site", "the `SITE`, as named in config.yaml; by default the site of a pasted URL, or else your default site")
 }
 
 // site reads [siteFlag].

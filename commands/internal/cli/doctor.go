@@ -11,9 +11,9 @@ import (
 func doctorCommand() Command {
 	return Command{
 		Name:    "doctor",
-		Summary: "check the settings, the ledger and each remote",
+		Summary: "check the settings, the ledger and each site",
 		Doc: "It shows each setting with its source, and says what to do about each failure. It writes to no remote. " +
-			"The exit status is that of the first failure; a warning is none.",
+			"The exit status is that of the first failure. Warnings do not affect it.",
 		Run: func(c *Call) error { return c.printCheckup(c.App.Doctor(c.Ctx)) },
 	}
 }

@@ -11,9 +11,9 @@ const oidcSecretVar = "PLANLEDGER_OIDC_SECRET"
 func gatewayCommand() Command {
 	return Command{
 		Name:    "gateway",
-		Summary: "serve the page and MCP to a team's people and agents",
-		Doc: "The page is at `/`, and MCP at `/mcp`. People sign in by OIDC or with `team link`, and agents bear a token from `team token`. " +
-			"It takes credentials with the gateway role, and a read-only token for each site. " +
+		Summary: "serve the web page and MCP to a team's people and agents",
+		Doc: "The page is at `/`, and MCP at `/mcp`. People sign in by OIDC or with `team link`, and agents send a token from `team token`. " +
+			"It needs credentials with the gateway role, and a read-only token for each site. " +
 			"The OIDC client's secret, if it has one, is in `" + oidcSecretVar + "`.\n\n" +
 			"It also tells the endpoints under `notify` in the config of plans that need a person.\n\n" +
 			"It serves TLS from the given files, or plain HTTP on loopback or to a named proxy. " +

@@ -19,9 +19,13 @@ type entry struct{ term, meaning string }
 func groupHelp(w *terminal.Writer, group string, drivers []*connectors.Declaration) {
 	prefix := strings.TrimLeft(group+" ", " ")
 	if group == "" {
-		w.Block("", terminal.Plain.Of("Plan a "+app.Titles(drivers, "or")+" write, look at it, and apply it once, from any process.\n"))
+		w.Block("", terminal.Plain.Of("Plan a "+app.Titles(drivers, "or")+" write, preview it, and apply it once.\n"+
+			"A plan is a saved write that has not been sent. The ledger records every plan and its result.\n"))
 	}
 	w.Printf("Usage: planledger %sCOMMAND [flags]\n", prefix)
+	if group == "" {
+		writeEntries(w, "Start here", firstSteps(drivers), 22)
+	}
 	for _, section := range Sections(drivers) {
 		var entries []entry
 		for _, c := range section.Commands {
@@ -33,8 +37,22 @@ func groupHelp(w *terminal.Writer, group string, drivers []*connectors.Declarati
 	}
 	writeEntries(w, "Flags", flagEntries(globalFlags()), 22)
 	if group == "" {
-		w.Printf("\nTo try it with no account: planledger demo\n")
+		w.Printf("\nFor a command's flags and examples: planledger COMMAND --help\n")
 	}
+}
+
+// firstSteps are the commands that a newcomer needs, in order, without those that this program lacks.
+func firstSteps(drivers []*connectors.Declaration) []entry {
+	commands := Commands(drivers)
+	return slices.DeleteFunc([]entry{
+		{"demo", "see it work, with no account"},
+		{"setup", "connect your site, or an agent"},
+		{"jira search", `find issues: planledger jira search "project = ENG"`},
+		{"jira plan", `preview a write: planledger jira plan move ENG-1 Done`},
+		{"apply", "send what you planned: planledger apply ID"},
+	}, func(step entry) bool {
+		return !slices.ContainsFunc(commands, func(c Command) bool { return c.Name == step.term })
+	})
 }
 
 func commandHelp(w *terminal.Writer, c Command) {

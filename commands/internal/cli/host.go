@@ -17,8 +17,8 @@ func hostCommand() Command {
 func stopCommand() Command {
 	return Command{
 		Name:    "stop",
-		Summary: "stop the solo ledger's background host",
-		Doc:     "It returns once the host has let go of the store. The next command that needs the ledger starts another.",
+		Summary: "stop the background process that serves your own ledger",
+		Doc:     "It returns once that process, the host, has closed the ledger's files. The next command that needs the ledger starts another.",
 		Run: func(c *Call) error {
 			stopped, err := c.App.SoloHost.Stop(c.Ctx)
 			if err != nil {

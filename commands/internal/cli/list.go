@@ -17,11 +17,11 @@ func listCommand() Command {
 			textFlag("actor", "only plans by this `ACTOR` or label"),
 			textFlag("since", "only plans made since a `TIME`, such as 2h, yesterday or 2026-03-01"),
 			textFlag("until", "only plans made until a `TIME`"),
-			textFlag("contains", "only plans that hold this `TEXT`"),
+			textFlag("contains", "only plans that contain this `TEXT`"),
 			textFlag("set", "only the steps of the change set with this `ID`"),
 			boolFlag("sets", "list change sets instead of plans"),
 			intFlag("limit", projections.DefaultLimit, "at most `N` plans"),
-			textFlag("cursor", "go on from the `CURSOR` of an earlier page"),
+			textFlag("cursor", "continue from the `CURSOR` of an earlier page"),
 		},
 		Examples: []string{"planledger list --state open", "planledger list --key ENG-1 --since yesterday"},
 		Run: func(c *Call) error {

@@ -10,13 +10,13 @@ import (
 func notifyCommand() Command {
 	return Command{
 		Name:    "notify",
-		Summary: "tell Slack, Teams, ntfy, email or a webhook of plans that need a person",
+		Summary: "send Slack, Teams, ntfy, email or webhook alerts when a plan needs a person",
 		Doc: "The endpoints are under `notify` in the config. A gateway does this itself, so run it for a solo ledger, or for a team with " +
 			"no gateway. The ledger remembers how far each endpoint has been told, and any number of notifiers may run.\n\n" +
-			"It prints its endpoints once each has its place in the ledger. Logs go to stderr, as JSON Lines whenever the output is JSON.",
+			"It prints its endpoints once it is ready. Logs go to stderr, as JSON Lines whenever the output is JSON.",
 		Flags: []Flag{
 			textFlag("url", "link each message to the page of the gateway at this `URL`"),
-			boolFlag("test", "send each endpoint one test message, and leave"),
+			boolFlag("test", "send each endpoint one test message, and exit"),
 			textFlag("listen", "serve /metrics and /healthz on an `ADDRESS`, such as 127.0.0.1:9464"),
 			logLevelFlag(),
 		},

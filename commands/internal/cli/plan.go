@@ -14,7 +14,7 @@ import (
 func planCommand() Command {
 	return Command{
 		Name: "plan", Args: "FILE|-",
-		Summary: "plan a change set: many steps, one id",
+		Summary: "plan many writes from a file, as one change set",
 		Doc: "The file is a list of steps in JSON or YAML, each with an `operation`, a `key` and an `input`. " +
 			"`@name` stands for the issue that the step with `id: name` creates. Nothing is sent.\n\n" +
 			"A CSV file has a row for each issue: one with a Key is edited, and one without is created. " +

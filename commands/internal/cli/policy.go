@@ -11,7 +11,7 @@ import (
 func policyShowCommand() Command {
 	return Command{
 		Name:    "policy show",
-		Summary: "print the policy in force",
+		Summary: "print the current policy",
 		Doc:     "The output, as text or as JSON, is a file that `policy set` takes.",
 		Run: func(c *Call) error {
 			policy, err := c.App.Connection.Policy(c.Ctx)

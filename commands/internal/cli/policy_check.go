@@ -14,9 +14,9 @@ import (
 func policyCheckCommand() Command {
 	return Command{
 		Name: "policy check", Args: "FILE",
-		Summary: "say what a policy would have changed in the history",
+		Summary: "test a policy file against past plans",
 		Doc: "It judges each past plan, and each refused write, by the file's rules, fields and caps. It changes nothing. " +
-			"Approvals are taken as given, and a cap counts only the claims that were really made.",
+			"It assumes the same approvals, and counts only real attempts towards a cap.",
 		Flags: []Flag{
 			textFlag("since", "only the history since a `TIME`, such as 7d or 2026-03-01"),
 			intFlag("limit", 20, "list at most `N` of the writes that differ"),

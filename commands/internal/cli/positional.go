@@ -131,5 +131,5 @@ func verbHelp(d *connectors.Declaration) string {
 	if len(usages) == 0 {
 		return ""
 	}
-	return " These are short for the common ones: " + strings.Join(usages, ", ") + "."
+	return " Common operations have short names: " + strings.Join(usages, ", ") + "."
 }

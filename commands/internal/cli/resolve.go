@@ -12,15 +12,15 @@ import (
 func resolveCommand() Command {
 	return Command{
 		Name: "resolve", Args: "ID",
-		Summary: "say what became of an uncertain write",
-		Doc: "Look at the remote first: `show` says where. Only a person at a terminal can resolve a plan.\n\n" +
-			"`--not-applied` is refused until the plan has settled, since its request could still land.\n\n" +
+		Summary: "record by hand whether an uncertain write happened",
+		Doc: "Check the site yourself first: `show` says where. Only a person at a terminal can resolve a plan.\n\n" +
+			"`--not-applied` is refused while the request could still arrive at the site. The refusal says how long to wait.\n\n" +
 			"With `--key`, it shows that issue or run beside the plan and asks, unless the plan's marker is on it. " +
 			"If you do not know the key yet, leave it out, and run the command again once you do.",
 		Flags: []Flag{
-			boolFlag("applied", "the remote has the write"),
+			boolFlag("applied", "the write happened"),
 			textFlag("key", "with --applied, the `KEY` of the issue, or the id of the run, that the plan created"),
-			boolFlag("not-applied", "the remote does not have the write"),
+			boolFlag("not-applied", "the write did not happen"),
 			noteFlag(),
 		},
 		Run: func(c *Call) error {

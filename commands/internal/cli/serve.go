@@ -7,7 +7,7 @@ func serveCommand() Command {
 		Name: "serve", Args: "FOLDER",
 		Summary: "run one node of a team",
 		Doc: "FOLDER is one that `team init` wrote. The node needs no Jira or Azure DevOps token. " +
-			"On SIGINT or SIGTERM it finishes its commit, hands the lead to another node, and leaves. " +
+			"On SIGINT or SIGTERM it finishes its commit, hands leadership to another node, and exits. " +
 			"It exits with `LEDGER_DAMAGED` if its own copy of the ledger is damaged.\n\n" +
 			"Logs go to stderr, as JSON Lines whenever the output is JSON.",
 		Flags: []Flag{

@@ -12,7 +12,7 @@ import (
 func statusCommand() Command {
 	return Command{
 		Name:    "status",
-		Summary: "count plans by state; show queue and appliers",
+		Summary: "show plan counts, the queue and the running appliers",
 		Run:     func(c *Call) error { return c.printStatus(c.App.Queries.Status(c.Ctx)) },
 	}
 }

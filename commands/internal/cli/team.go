@@ -44,11 +44,11 @@ func teamAddCommand() Command {
 	return Command{
 		Name: "team add", Args: "NAME",
 		Summary: "add a member: a person, an agent, an applier or a gateway",
-		Doc: "It takes an admin. The member can log in at once. The file holds their private key, of which the team keeps no copy. " +
+		Doc: "Only an admin can run it. The member can log in at once. The file holds their private key, of which the team keeps no copy. " +
 			"A member with an `--owner` or an `--email` needs no file, and can come through a gateway.",
 		Flags: []Flag{
 			listFlag("role", "a `ROLE`: planner, approver, applier, auditor, admin or gateway"),
-			textFlag("owner", "for an agent: the `MEMBER` who answers for it"),
+			textFlag("owner", "for an agent: the `MEMBER` who is responsible for it"),
 			textFlag("email", "for a person: the `ADDRESS` that they sign in with"),
 			textFlag("output", "the credentials `FILE` to make"),
 			boolFlag("keep", "if FILE already holds this member's credentials, keep its key"),
@@ -120,8 +120,8 @@ func teamListCommand() Command {
 func teamRevokeCommand() Command {
 	return Command{
 		Name: "team revoke", Args: "NAME",
-		Summary: "cut a member off",
-		Doc: "It takes an admin. The member's commands are refused at once, and every healthy node closes their connections within 5 seconds. " +
+		Summary: "remove a member's access",
+		Doc: "Only an admin can run it. The member's commands are refused at once, and every healthy node closes their connections within 5 seconds. " +
 			"Their token and sign-ins end as soon. " +
 			"Their open plans stay open: `list --actor NAME` finds them. The last admin cannot be revoked.",
 		Run: func(c *Call) error {
@@ -141,7 +141,7 @@ func teamImportCommand() Command {
 	return Command{
 		Name:    "team import",
 		Summary: "move the solo ledger's history into an empty team ledger",
-		Doc: "It takes a person, with the admin's credentials, before any member is added. The events of the ledger in `PLANLEDGER_HOME` are copied unchanged, " +
+		Doc: "A person must run it, with the admin's credentials, before any member is added. The events of the ledger in `PLANLEDGER_HOME` are copied unchanged, " +
 			"and that ledger is sealed, so that no plan can be claimed in both. If it is interrupted, run it again.",
 		Run: func(c *Call) error {
 			progress, wipe := progressBar[uint64](c, "Importing")

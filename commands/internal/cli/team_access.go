@@ -13,7 +13,7 @@ func teamRolesCommand() Command {
 	return Command{
 		Name: "team roles", Args: "NAME ROLE...",
 		Summary:  "replace a member's roles",
-		Doc:      "It takes an admin. The new roles count at once, and the member keeps their key, token and sign-ins.",
+		Doc:      "Only an admin can run it. The new roles count at once, and the member keeps their key, token and sign-ins.",
 		Examples: []string{"planledger team roles ada planner approver"},
 		Run: func(c *Call) error {
 			m, err := c.App.Team.SetRoles(c.Ctx, c.Args[0], c.Args[1:])
@@ -29,9 +29,9 @@ func teamSetCommand() Command {
 	return Command{
 		Name: "team set", Args: "NAME",
 		Summary: "change an agent's owner, or a person's email",
-		Doc:     "It takes an admin. A new email ends the person's sign-ins. Plans keep the owner that they were made under.",
+		Doc:     "Only an admin can run it. A new email ends the person's sign-ins. Plans keep the owner that they were made under.",
 		Flags: []Flag{
-			textFlag("owner", "the `MEMBER` who answers for the agent"),
+			textFlag("owner", "the `MEMBER` who is responsible for the agent"),
 			textFlag("email", "the `ADDRESS` that the person signs in with"),
 		},
 		Examples: []string{"planledger team set triage-bot --owner ada"},
@@ -67,8 +67,8 @@ func printMember(c *Call, m ledger.Member) error {
 func teamTokenCommand() Command {
 	return Command{
 		Name: "team token", Args: "NAME",
-		Summary: "make the token with which an agent reaches a gateway",
-		Doc: "It takes an admin. The token is printed once, and the ledger keeps only its hash. The member's earlier token ends. " +
+		Summary: "create an agent's token for a gateway",
+		Doc: "Only an admin can run it. The token is printed once, and the ledger keeps only its hash. The member's earlier token ends. " +
 			"A token can read and plan, and never approves, whatever roles its member has.",
 		Run: func(c *Call) error {
 			token, err := c.App.Team.NewToken(c.Ctx, c.Args[0])
@@ -88,7 +88,7 @@ func teamLinkCommand() Command {
 	return Command{
 		Name: "team link", Args: "URL",
 		Summary:  "make a one-time link that signs you in at a gateway",
-		Doc:      "It takes a person, with their own credentials. The link works once, within five minutes, and ends any earlier one.",
+		Doc:      "A person must run it, with their own credentials. The link works once, within five minutes, and ends any earlier one.",
 		Examples: []string{"planledger team link https://plans.example.com"},
 		Run: func(c *Call) error {
 			origin, err := gateway.ParseOrigin(c.Args[0])
@@ -110,7 +110,7 @@ func teamLinkCommand() Command {
 	}
 }
 
-// plannedBy says who made a plan and, of an agent, who answers for it.
+// plannedBy says who made a plan and, of an agent, who is responsible for it.
 func plannedBy(p *app.Plan) string {
 	if p.Owner == "" {
 		return who(p.Actor, p.Label)

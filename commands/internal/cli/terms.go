@@ -9,11 +9,11 @@ import (
 // termFlags are the flags of whatever makes a plan.
 func termFlags() []Flag {
 	return []Flag{
-		textFlag("reason", "`TEXT` that tells the approver and the audit why"),
-		textFlag("ttl", "the plan lives this `DURATION`; by default 10m, or 24h if it is queued or awaits approval"),
-		boolFlag("queue", "let appliers take the plan"),
-		textFlag("idempotency-key", "the same `KEY` always gives the same plan back"),
-		boolFlag("allow-duplicate", "plan it even if an equal write is in flight, or was applied in the last hour"),
+		textFlag("reason", "`TEXT` that explains the write, for the approver and the audit log"),
+		textFlag("ttl", "expire the plan after this `DURATION`; by default 10m, or 24h if it is queued or awaits approval"),
+		boolFlag("queue", "queue the plan for a background applier to send"),
+		textFlag("idempotency-key", "a `KEY` of your choice; repeating it returns the first plan, and makes no second one"),
+		boolFlag("allow-duplicate", "plan it even if the same write is in progress, or was applied in the last hour"),
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 func undoCommand() Command {
 	return Command{
 		Name: "undo", Args: "[ID...]",
-		Summary: "plan the writes that take applied plans back",
+		Summary: "plan the writes that reverse applied plans",
 		Doc: "Give ids of plans or change sets, or else `--since` with `--actor`, `--label` or both. The result is a new plan or set, made from the receipts, " +
 			"which goes through the same checks as any other and says what cannot be undone. Nothing is sent until it is applied.",
 		Flags: append([]Flag{

@@ -22,24 +22,24 @@ func writePlanCommands(drivers []*connectors.Declaration) (commands []Command) {
 		c := declaredCommand(d.WritePlan.Usage)
 		c.Args = "[OPERATION] [KEY] [VALUE...] [NAME=VALUE...]"
 		c.Doc = strings.TrimSpace(c.Doc + "\n\n" +
-			"Bare values give an operation's required inputs, in order." + verbHelp(d) + "\n\n" +
-			"Give the input in one way: `--input`, `--input-file`, or any number of values, `--set` and `--set-file`. " +
-			"`NAME=VALUE` takes dotted names, makes a list of a repeated name, and types each value by the operation's input.")
+			"After the operation and the key, give the required inputs in order, and any others as `NAME=VALUE`." + verbHelp(d) + "\n\n" +
+			"You can mix these values with `--set` and `--set-file`, or give the whole input with `--input` or `--input-file`. " +
+			"Use a dot for a nested input, as in `labels.add=ui`, and repeat a name to make a list.")
 		c.Flags = slices.Concat([]Flag{
 			textFlag("operation", "the `OPERATION`, such as "+d.Operations[0].Name),
 			textFlag("key", markValue(cmp.Or(d.WritePlan.KeyHelp, "the KEY of what is written, if the operation takes one"))),
 			textFlag("input", "the input, as a `JSON` object"),
 			textFlag("input-file", "read the input, in JSON or YAML, from a `FILE`, or from stdin if it is -"),
-			listFlag("set", "one `NAME=VALUE` of the input"),
-			listFlag("set-file", "one `NAME=FILE` of the input, whose value is the file's text; - is stdin"),
+			listFlag("set", "set one input, as `NAME=VALUE`"),
+			listFlag("set-file", "set one input to a file's text, as `NAME=FILE`; - is stdin"),
 		}, termFlags(), []Flag{askFlag(), siteFlag()})
 		if name := d.WritePlan.Query; name != "" {
-			c.Flags = append(c.Flags, textFlag(name, "in place of a key, plan a change set with a step for each match of this `QUERY`"))
+			c.Flags = append(c.Flags, textFlag(name, "plan the write for every issue that this `QUERY` matches, as one change set; give no key"))
 		}
 		c.Operations = d.Operations
 		c.Run = func(c *Call) error { return runWritePlan(c, d) }
 		if commands = append(commands, c); d.WritePlan.Alias != "" {
-			c.Name, c.Summary = d.WritePlan.Alias, "the same as "+c.Name
+			c.Name, c.Summary = d.WritePlan.Alias, c.Summary+" (short for "+c.Name+")"
 			commands = append(commands, c)
 		}
 	}

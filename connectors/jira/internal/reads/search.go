@@ -28,7 +28,7 @@ const (
 type SearchRequest struct {
 	JQL    string   `json:"jql" doc:"Such as: project = ENG AND statusCategory != Done ORDER BY updated DESC" arg:"JQL"`
 	Limit  *int     `json:"limit,omitempty" doc:"50 by default, 10000 at most" help:"at most N issues, up to 10000"`
-	Cursor string   `json:"cursor,omitempty" doc:"The same search's meta.cursor" help:"go on from the CURSOR of the same search"`
+	Cursor string   `json:"cursor,omitempty" doc:"The same search's meta.cursor" help:"continue from the CURSOR of the same search"`
 	Fields []string `json:"fields,omitempty" doc:"More fields, by name or id; all adds every custom one" flag:"field" help:"also give this FIELD, by name or id; all means every custom field"`
 	All    bool     `json:"-" flag:"all" help:"give every match, up to 100000, in place of --limit"`
 	CSV    bool     `json:"-" flag:"csv,text" help:"write CSV, for a spreadsheet or for plan"`
