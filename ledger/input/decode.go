@@ -120,7 +120,8 @@ func (d *decoder) readStruct(path string, v value, s *shape, dst reflect.Value) 
 	case s.custom != nil:
 		dst.FieldByIndex(s.custom).Set(reflect.ValueOf(rawMap(v, unknown)))
 	default:
-		d.unknown(path, unknown, s.names())
+		fields := s.field(fieldsKey)
+		d.unknown(path, unknown, s.names(), path == "" && fields != nil && fields.shape.form == rawMapForm)
 	}
 	for _, f := range s.fields {
 		at := Path(path, f.name)
@@ -136,14 +137,14 @@ func (d *decoder) readStruct(path string, v value, s *shape, dst reflect.Value) 
 	}
 }
 
-func (d *decoder) unknown(path string, keys, known []string) {
+func (d *decoder) unknown(path string, keys, known []string, nestsFields bool) {
 	slices.Sort(keys)
 	for _, key := range keys {
 		if key == "" {
 			key = `""`
 		}
 		message := "is not a known key"
-		if path == "" && slices.Contains(known, fieldsKey) {
+		if nestsFields {
 			message += ". If it is a field, " + InsideFields(key)
 		}
 		d.Problems = append(d.Problems, ledger.Problem{
@@ -211,7 +212,7 @@ func (d *decoder) edit(path string, v value) Edit {
 		case removeKey:
 			e.Remove = d.list(Path(path, key), v.members[key])
 		default:
-			d.unknown(path, []string{key}, []string{addKey, removeKey})
+			d.unknown(path, []string{key}, []string{addKey, removeKey}, false)
 		}
 	}
 	if len(e.Add)+len(e.Remove) == 0 && len(d.Problems) == before {

@@ -91,7 +91,9 @@ func TestEveryProblemIsListed(t *testing.T) {
 		``:     {"text: is required"},
 		`null`: {"the input must be an object, not null"},
 		`{"Text":"a","zz":1,"note":null,"points":"1 ","internal":"yes","stages":["a",2],"audience":{"type":"","x":1}}`: {
-			"Text: is not a known key", "zz: is not a known key", "text: is required", "note: must be a string, not null",
+			"Text: is not a known key. If it is a field, " + input.InsideFields("Text"),
+			"zz: is not a known key. If it is a field, " + input.InsideFields("zz"),
+			"text: is required", "note: must be a string, not null",
 			"points: must be a number, not a string", "internal: must be true or false, not a string",
 			"stages: item 2 must be a string, not a number", "audience.x: is not a known key",
 			"audience.type: must not be empty", "audience.value: is required",

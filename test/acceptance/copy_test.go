@@ -52,7 +52,7 @@ func TestPolicyListsNoFieldThatCannotBeWritten(t *testing.T) {
 	u := programtest.New(t)
 	file := u.Write("policy.yaml", "fields:\n- Story Points\n- Sprint\n- Affects Version/s\n- Created\n- customfield10016\n- Environment\n")
 	refusal := u.Run("policy", "check", file, "--json").Fails(ledger.InputInvalid)
-	requireText(t, refusal.Message, "line 3", "use sprint.move", "use affectsVersions", "is set by Jira", "no field's id")
+	requireText(t, refusal.Message, "line 3", "use sprint.move", "use affectsVersions", "is set by Jira", "not a field's id")
 	if len(refusal.Details.Problems) != 4 {
 		t.Errorf("the refusal is %s", refusal.Message)
 	}
