@@ -31,6 +31,10 @@ func (s *Store) Answer(ctx context.Context, kind string, request []byte) ([]byte
 		return answer(s, request, asJSON((*loadedStore).outcomes))
 	case logKind, logKind + bySiteSuffix:
 		return answer(s, request, (*loadedStore).log)
+	case inboxKind:
+		return answer(s, request, asJSON((*loadedStore).inbox))
+	case headKind:
+		return read(s, func(l *loadedStore) ([]byte, error) { return ledger.Marshal(l.Summary.Head) })
 	case statusKind:
 		return read(s, func(l *loadedStore) ([]byte, error) { return ledger.Marshal(l.status()) })
 	case merkle.HeadQuery:

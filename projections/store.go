@@ -87,6 +87,7 @@ type recordInfo struct {
 	state    int
 	sum      uint64
 	unlisted bool
+	inert    bool
 	// set identifies a step's change set. It is 0 for any other plan.
 	set term
 	// waiting is since when appliers may take the plan, in Unix nanoseconds, or 0.
@@ -96,7 +97,7 @@ type recordInfo struct {
 }
 
 func infoOf(r *ledger.Record, sum uint64) recordInfo {
-	s := recordInfo{state: stateCode(r.State), sum: sum, unlisted: !r.Listed()}
+	s := recordInfo{state: stateCode(r.State), sum: sum, unlisted: !r.Listed(), inert: r.Inert}
 	if r.Step != nil && !r.Inert {
 		s.set = bySet.of(string(r.Step.SetID))
 	}

@@ -1,16 +1,11 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
 	"github.com/planledger/planledger/ledger"
-	"github.com/planledger/planledger/projections"
 )
-
-// inboxPage keeps an answer with plans' bodies well below the ledger's limit.
-const inboxPage = 100
 
 // Inbox lists what awaits approval, oldest first. A change set stands for its steps.
 func (qs *Queries) Inbox(ctx context.Context) ([]ledger.ID, error) {
@@ -18,26 +13,12 @@ func (qs *Queries) Inbox(ctx context.Context) ([]ledger.ID, error) {
 	if err != nil {
 		return nil, err
 	}
-	var ids []ledger.ID
-	listed := map[ledger.ID]bool{}
-	query := projections.ListQuery{Filter: projections.Filter{States: []ledger.State{ledger.AwaitingApproval}}, Limit: inboxPage}
-	for {
-		page, err := queries.List(ctx, query)
-		if err != nil {
-			return nil, err
-		}
-		for _, item := range page.Plans {
-			p := PlanOf(item)
-			if id := cmp.Or(p.SetID, p.PlanID); !item.Record.Inert && !listed[id] {
-				ids, listed[id] = append(ids, id), true
-			}
-		}
-		if query.Cursor = page.Cursor; page.Cursor == "" {
-			slices.Reverse(ids)
-			return ids, nil
-		}
-	}
+	in, err := queries.Inbox(ctx, maxInbox)
+	return in.IDs, err
 }
+
+// maxInbox keeps the ids within one reply. The next walk through the inbox has the rest.
+const maxInbox = 30_000
 
 // NotAwaiting answers a wish to approve a plan that awaits no approval. One that
 // has yet to be sent needs nothing. Of any other, the ledger says why it is too late.

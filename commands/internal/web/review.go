@@ -20,11 +20,16 @@ type cards struct {
 
 // inbox shows plans and whole change sets, oldest first.
 func (s *Server) inbox(r *http.Request, shown *screen) error {
-	waiting, err := s.app.Queries.Inbox(r.Context())
+	queries, err := s.app.Connection.Projections()
 	if err != nil {
 		return err
 	}
-	return s.deal(r, shown, waiting, len(waiting))
+	// A card that is already shown may have moved down, behind older plans that a new policy holds.
+	waiting, err := queries.Inbox(r.Context(), cardsShown+len(strings.Fields(r.FormValue("shown"))))
+	if err != nil {
+		return err
+	}
+	return s.deal(r, shown, waiting.IDs, waiting.Total)
 }
 
 func (s *Server) uncertain(r *http.Request, shown *screen) error {

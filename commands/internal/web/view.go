@@ -30,8 +30,8 @@ type screen struct {
 	Cards    *cards
 }
 
-func versionOf(status app.Status) string {
-	return fmt.Sprintf(`"%d-%d"`, status.Head.Seq, time.Now().Truncate(freshFor).Unix())
+func versionOf(head ledger.Head) string {
+	return fmt.Sprintf(`"%d-%d"`, head.Seq, time.Now().Truncate(freshFor).Unix())
 }
 
 // pulse tells the page that the ledger answers, and whether its view is stale. It costs no search, so a slow pulse
@@ -39,12 +39,16 @@ func versionOf(status app.Status) string {
 func (s *Server) pulse(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), patience)
 	defer cancel()
-	status, err := s.app.Queries.Status(ctx)
+	var head ledger.Head
+	queries, err := s.app.Connection.Projections()
+	if err == nil {
+		head, err = queries.Head(ctx)
+	}
 	if err != nil {
 		refuse(w, http.StatusServiceUnavailable, err)
 		return
 	}
-	w.Header().Set("ETag", versionOf(status))
+	w.Header().Set("ETag", versionOf(head))
 	w.WriteHeader(http.StatusNoContent)
 }
 
@@ -57,7 +61,7 @@ func (s *Server) view(name string, fill func(*http.Request, *screen) error) http
 			refuse(w, http.StatusServiceUnavailable, err)
 			return
 		}
-		w.Header().Set("ETag", versionOf(status))
+		w.Header().Set("ETag", versionOf(status.Head))
 		shown := &screen{Name: name, viewer: &viewer{Caller: s.caller, Ledger: status, whyNoApproval: s.WhyNot, token: s.guard.token}}
 		if err := fill(r.WithContext(ctx), shown); err != nil {
 			// What is on the screen, with any note half typed, outlasts an outage.
