@@ -85,12 +85,18 @@ func (c card) Ended() bool {
 // Final lists the warnings of what cannot be undone, among the writes that are yet to be sent.
 func (c card) Final() []string {
 	return distinct(c.Writes(), func(p *app.Plan) string {
-		at := slices.IndexFunc(p.Warnings, func(w string) bool { return strings.Contains(w, "cannot be undone") })
+		at := slices.IndexFunc(p.Warnings, isFinal)
 		if at < 0 || !p.Status.Waiting() {
 			return ""
 		}
 		return p.Warnings[at]
 	})
+}
+
+// isFinal knows a connector's own words by their place, since a warning may also quote users' text.
+func isFinal(warning string) bool {
+	return strings.HasPrefix(warning, "This cannot be undone") || strings.HasPrefix(warning, "What a release sets off") ||
+		strings.HasSuffix(warning, "undo cannot bring them back.")
 }
 
 // Stoppable reports whether a write of it has yet to be claimed.
