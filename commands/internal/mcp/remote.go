@@ -24,8 +24,9 @@ type remoteCallKey struct{}
 // NewRemote offers the tools of base's sites. page is where people approve. Calls end when serving does.
 func NewRemote(serving context.Context, base *app.App, page string) *Remote {
 	o := Options{remote: true, preface: "This is a team's gateway: you need no shell, and it cannot read or save your files. " +
-		"A person approves a plan at " + page + "/#/plans/PLAN_ID: give them that link in place of the command. " +
+		"A person approves a plan at " + page + "/#/plans/PLAN_ID: give them that link. Here hints and \"next\" name tools and links. " +
 		"The team's appliers send writes, and reconcile them.\n\n"}
+	o.advisor = &advisor{page: page, drivers: base.Settings.Drivers()}
 	offered := offer(base, o, func(t tool) sdk.ToolHandler {
 		return func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 			c, ok := ctx.Value(remoteCallKey{}).(remoteCall)

@@ -31,6 +31,8 @@ type Options struct {
 	// remote leaves out what would save a file on this machine, and preface goes before the instructions.
 	remote  bool
 	preface string
+	// advisor is set for a gateway.
+	advisor *advisor
 }
 
 func instructions(drivers []*connectors.Declaration) string {

@@ -166,7 +166,10 @@ func (c *call) read(t tool) error {
 }
 
 func (s *server) reply(answer any) (*sdk.CallToolResult, error) {
-	result, _ := answer.(app.Result)
+	result, isResult := answer.(app.Result)
+	if isResult && s.advisor != nil {
+		answer = s.advisor.result(result)
+	}
 	data, err := terminal.JSON(answer, false)
 	if err != nil {
 		return nil, err
