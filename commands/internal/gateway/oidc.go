@@ -110,6 +110,10 @@ func (g *Gateway) finishOIDC(w http.ResponseWriter, r *http.Request) error {
 		return signInFailed(http.StatusForbidden, "the provider's answer could not be verified", err)
 	}
 	email, valid := ledger.ParseEmail(who.Email)
+	if valid && who.Verified == nil {
+		return refusal(http.StatusForbidden, ledger.AuthFailed, "the provider sent no email_verified claim for your account",
+			"Verify your email there. If it is verified, ask an admin to have the provider send that claim, or sign in by a link.")
+	}
 	if !valid || !who.verified() {
 		return refusal(http.StatusForbidden, ledger.AuthFailed, "the provider gave no verified email for your account",
 			"Verify your email there, or sign in by a link.")

@@ -39,13 +39,16 @@ func TestSignInsByOIDCAreRefused(t *testing.T) {
 	set := func(name string, value any) func(map[string]any) {
 		return func(claims map[string]any) { claims[name] = value }
 	}
+	unverified := func(claims map[string]any) { claims["email"], claims["email_verified"] = "dana@example.com", false }
 	const unproven = "could not be verified"
 	for _, c := range []struct {
 		name, account string
 		amend         func(map[string]any)
 		told          string
 	}{
-		{"an unverified email", "unverified", nil, "no verified email"},
+		{"an unverified email", "unverified", unverified, "no verified email"},
+		// The example provider leaves the claim out where it is false.
+		{"no word on whether it is verified", "unverified", nil, "sent no email_verified claim"},
 		{"an unknown email", "unknown", nil, "No member of the team has the email nobody@example.com"},
 		{"an email that folds into a member's", "lookalike", nil, "no verified email"},
 		{"a token for another audience", "dana", set("aud", "another-client"), unproven},
