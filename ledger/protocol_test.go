@@ -14,12 +14,13 @@ var older = ledger.Caller{Name: "ana", Person: true, Protocol: ledger.FirstProto
 
 func newerPolicies() map[string]ledger.Policy {
 	return map[string]ledger.Policy{
-		"automation": {Automation: []string{"bot"}},
-		"approvers":  {Rules: []ledger.Rule{{Project: ledger.Names{"OPS"}, Effect: ledger.Approve, Approvers: ledger.Names{"ana"}}}},
-		"secrets":    {Secrets: &ledger.Secrets{Patterns: []ledger.SecretPattern{{Name: "ticket", Regex: "T-[0-9]+"}}}},
-		"site":       {Rules: []ledger.Rule{{Site: ledger.Names{"https://other.example"}, Effect: ledger.Deny}}},
-		"O*S":        {Rules: []ledger.Rule{{Project: ledger.Names{"O*S"}, Effect: ledger.Deny}}},
-		"*-bot":      {Caps: []ledger.Cap{{Actor: ledger.Names{"*-bot"}, Writes: 1, Per: ledger.Duration(time.Hour)}}},
+		"automation":  {Automation: []string{"bot"}},
+		"attribution": {Attribution: true},
+		"approvers":   {Rules: []ledger.Rule{{Project: ledger.Names{"OPS"}, Effect: ledger.Approve, Approvers: ledger.Names{"ana"}}}},
+		"secrets":     {Secrets: &ledger.Secrets{Patterns: []ledger.SecretPattern{{Name: "ticket", Regex: "T-[0-9]+"}}}},
+		"site":        {Rules: []ledger.Rule{{Site: ledger.Names{"https://other.example"}, Effect: ledger.Deny}}},
+		"O*S":         {Rules: []ledger.Rule{{Project: ledger.Names{"O*S"}, Effect: ledger.Deny}}},
+		"*-bot":       {Caps: []ledger.Cap{{Actor: ledger.Names{"*-bot"}, Writes: 1, Per: ledger.Duration(time.Hour)}}},
 	}
 }
 
@@ -57,7 +58,7 @@ func TestAnOlderProgramReplacesOnlyAPolicyThatItCanShow(t *testing.T) {
 // A key that is added must be refused to older programs, in Policy.unknownKey, and then listed here.
 func TestEveryPolicyKeyHasAProtocol(t *testing.T) {
 	for kind, want := range map[reflect.Type]string{
-		reflect.TypeFor[ledger.Policy]():  "Fields RequireReason Elicitation Watch Automation Claim Settle Rules Caps Secrets Files",
+		reflect.TypeFor[ledger.Policy]():  "Fields RequireReason Elicitation Watch Automation Claim Settle Rules Caps Secrets Files Attribution",
 		reflect.TypeFor[ledger.Rule]():    "Name Site Project Operation Field Status Actor StepsOver Effect Approvers",
 		reflect.TypeFor[ledger.Cap]():     "Actor Writes Per",
 		reflect.TypeFor[ledger.Secrets](): "Patterns Allow",

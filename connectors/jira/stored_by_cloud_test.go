@@ -31,7 +31,7 @@ func TestDocumentsThatCloudStoredOrRefused(t *testing.T) {
 		reply := askSite(t, site, true, http.MethodPost, "/rest/api/3/issue/ENG-1/comment", `{"body":`+string(doc)+`}`).Response
 		var comment rest.Comment
 		must(t, json.Unmarshal([]byte(reply.Body), &comment))
-		return json.RawMessage(comment.Body), reply.Status == http.StatusCreated
+		return comment.Body, reply.Status == http.StatusCreated
 	}
 	for _, d := range documents {
 		t.Run(d.Name, func(t *testing.T) {
