@@ -211,8 +211,8 @@ func (c *Connector) inScope(project string) error {
 				"If they are set, a .planledger.yaml in this folder or above narrows them to none: ask its owner.")
 	case !slices.Contains(c.projects, project):
 		return ledger.Errorf(ledger.ScopeViolation, "project %s is not bound: only %s may be written", project, strings.Join(c.projects, ", ")).
-			WithHint("Check the key. If it is right, ask a person to add %s to JIRA_PROJECTS, or with `planledger setup`, "+
-				"and to any .planledger.yaml that narrows the projects.", project)
+			WithHint("Check the key. If it is right, ask a person to add %s to the projects (`planledger setup` or JIRA_PROJECTS), "+
+				"and to any .planledger.yaml that narrows them.", project)
 	}
 	return nil
 }

@@ -72,8 +72,9 @@ const (
 		"which `planledger policy show` prints and `planledger policy set FILE` replaces. Then plan again."
 	FindField Step = "Use the operation or key that the message names, if it names one. " +
 		"Otherwise check the field's name with `planledger jira fields`. Then plan again."
-	ListIDs Step = "Run `planledger list` to see the ids."
-	CheckID Step = "Check the id with `planledger list`, " +
+	CancelInstead Step = "Nothing was planned. To stop a plan that has not been sent yet, use `planledger cancel`."
+	ListIDs       Step = "Run `planledger list` to see the ids."
+	CheckID       Step = "Check the id with `planledger list`, " +
 		"and that PLANLEDGER_HOME and PLANLEDGER_TEAM are the same as where it was planned."
 	PlanTogether    Step = "Give an issue's key, or plan both writes with `planledger plan FILE`."
 	WriteAssignment Step = "Write it as in --set labels.add=urgent."

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/planledger/planledger/internal/hint"
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/ledger/client"
 )
@@ -144,11 +145,12 @@ const shown = 20
 
 func nothingToUndo(notes []string, conflicts []ledger.Change) error {
 	message := listed("nothing can be undone", notes)
-	const hint = "Nothing was planned. Where someone has changed a value since, ask them before you plan another write to it."
 	if len(conflicts) > 0 {
-		return ledger.Errorf(ledger.Conflict, "%s", message).WithHint(hint).WithDetails(ledger.Details{Changes: conflicts[:min(len(conflicts), shown)]})
+		const ask = "Nothing was planned. Someone has changed a value since: ask them before you plan another write to it."
+		return ledger.Errorf(ledger.Conflict, "%s", message).WithHint(ask).
+			WithDetails(ledger.Details{Changes: conflicts[:min(len(conflicts), shown)]})
 	}
-	return ledger.Errorf(ledger.NoChange, "%s", message).WithHint(hint)
+	return ledger.Errorf(ledger.NoChange, "%s", message).WithNext(hint.CancelInstead)
 }
 
 // appliedPlans gives the applied plans among ids and their sets' steps, the last

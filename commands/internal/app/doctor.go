@@ -83,7 +83,7 @@ func (a *App) checkLedger(ctx context.Context) []connectors.Check {
 	}
 	uncertain := s.Counts[ledger.Uncertain]
 	warn(s.Sealed, "its history has moved to a team", "Set "+settings.TeamVar+" to your credentials file.")
-	warn(s.Paused, "it is paused, so no plan can be claimed", "A person can run `planledger resume`.")
+	warn(s.Paused, "it is paused, so no plan can be applied", "A person can run `planledger resume`.")
 	warn(uncertain > 0, "it is uncertain of "+Count(uncertain, "write"), "Run `planledger reconcile`.")
 	warn(s.Queue.Depth > 0 && !s.applierAtWork(), "no applier is at work on "+Count(s.Queue.Depth, "queued plan"), "Run `planledger applier --drain`.")
 	return checks

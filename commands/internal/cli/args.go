@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -67,7 +68,8 @@ func (l *line) readPath(commands []Command, words []string) (rest []string) {
 		if !slices.Contains(choices, word) {
 			// Behind a flag that is not global, this may be that flag's value.
 			if l.command == nil && !slices.ContainsFunc(rest, func(w string) bool { return findFlag(globalFlags(), w) == nil }) {
-				l.unknown("command", strings.TrimSpace(l.path+" "+word), nearest(word, choices))
+				l.unknown("command", strings.TrimSpace(l.path+" "+word),
+					cmp.Or(elsewhere(commands, l.path, word), nearest(word, choices)))
 			}
 			return append(rest, words[i:]...)
 		}
@@ -77,6 +79,22 @@ func (l *line) readPath(commands []Command, words []string) (rest []string) {
 		}
 	}
 	return rest
+}
+
+// elsewhere finds what a word that is no command here may mean: a command of a group, as in "search" for
+// "jira search", or an operation, as in "jira comment" for "jira plan comment". It gives "" if there is none.
+func elsewhere(commands []Command, path, word string) string {
+	var meant []string
+	for _, c := range commands {
+		group, name, _ := strings.Cut(c.Name, " ")
+		switch {
+		case path == "" && name == word:
+			meant = append(meant, c.Name)
+		case name == "plan" && (path == "" || path == group) && c.Plans != nil && c.Plans(word):
+			meant = append(meant, c.Name+" "+word)
+		}
+	}
+	return strings.Join(meant, " or ")
 }
 
 // children lists the words that can follow a path.

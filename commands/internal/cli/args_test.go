@@ -56,6 +56,24 @@ func TestMistakesAreNamed(t *testing.T) {
 	}
 }
 
+func TestAGuessedCommandLeadsToTheRealOne(t *testing.T) {
+	for typed, want := range map[string]string{
+		"search x":              "Did you mean jira search?",
+		"jira comment ENG-1 hi": "Did you mean jira plan comment?",
+		"move ENG-1 Done":       "Did you mean jira plan move?",
+	} {
+		if l := splitLine(Commands(builtIn()), strings.Fields(typed)); l.fault == nil || !strings.HasPrefix(l.fault.Hint, want) {
+			t.Errorf("%s gave %+v, want %q", typed, l.fault, want)
+		}
+	}
+}
+
+func TestHelpStartsWithFiveCommandsThatExist(t *testing.T) {
+	if steps := firstSteps(builtIn()); len(steps) != 5 {
+		t.Errorf("got %v", steps)
+	}
+}
+
 func TestHelpIsSeenAnywhere(t *testing.T) {
 	for _, typed := range []string{"help a b", "-h a b", "a --help b", "a b X --note --help", "a b --nope --help"} {
 		if l := splitLine(sampleCommands(), strings.Fields(typed)); !l.help || l.command == nil {

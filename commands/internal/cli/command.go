@@ -26,7 +26,9 @@ type Command struct {
 	Flags    []Flag
 	// Operations are those whose inputs the help lists.
 	Operations []ledger.Operation
-	Hidden     bool
+	// Plans, if set, reports whether a word names one of the operations, in full or for short.
+	Plans  func(word string) bool
+	Hidden bool
 	// OwnsStdout is for a command whose stdout is not its result, such as a
 	// server on stdio. Its errors go to stderr, as text.
 	OwnsStdout bool

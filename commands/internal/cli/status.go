@@ -31,7 +31,7 @@ func writeStatus(w *terminal.Writer, s app.Status) {
 	case s.Sealed:
 		w.Printf("%s\n", terminal.Yellow.Of("Sealed: its history has moved to a team."))
 	case s.Paused:
-		w.Printf("%s\n", terminal.Yellow.Of("Paused: no plan can be claimed."))
+		w.Printf("%s\n", terminal.Yellow.Of("Paused: no plan can be applied."))
 	}
 	if s.Queue.Depth == 0 {
 		w.Field("Queue", "empty")

@@ -37,6 +37,10 @@ func writePlanCommands(drivers []*connectors.Declaration) (commands []Command) {
 			c.Flags = append(c.Flags, textFlag(name, "plan the write for every issue that this `QUERY` matches, as one change set; give no key"))
 		}
 		c.Operations = d.Operations
+		c.Plans = func(word string) bool {
+			_, err := operationCalled(d, word)
+			return err == nil
+		}
 		c.Run = func(c *Call) error { return runWritePlan(c, d) }
 		if commands = append(commands, c); d.WritePlan.Alias != "" {
 			c.Name, c.Summary = d.WritePlan.Alias, c.Summary+" (short for "+c.Name+")"
