@@ -34,10 +34,37 @@ func (r Result) Condensed() Result {
 		if set.Steps, set.Grouped = r.notableSteps(), r.sampleGroups(); len(set.Grouped) == 0 {
 			set.Overview = nil
 		}
-		set.More, r.Cursor = "This is a sample. ledger_show with cursor gives every step.", stepCursor+"1"
+		set.More, r.Cursor = "This is a sample."+r.leftOutOf(&set)+" ledger_show with cursor gives every step.", stepCursor+"1"
 	}
 	r.Plan = &set
 	return r
+}
+
+// leftOutOf counts the trouble and the warnings that a sample has no room for, since the set's counts do not show them.
+func (p *Plan) leftOutOf(sample *Plan) (sentences string) {
+	var troubled, applied, warned int
+	for _, step := range p.Steps {
+		if step.troubled() && !slices.ContainsFunc(sample.Steps, func(s *Plan) bool { return s.PlanID == step.PlanID }) {
+			if troubled++; step.Written != nil {
+				applied++
+			}
+		}
+		if step.Status.Waiting() && len(step.Warnings) > 0 {
+			warned++
+		}
+	}
+	for _, g := range sample.Grouped {
+		if len(g.Warnings) > 0 {
+			warned -= g.Count
+		}
+	}
+	if troubled > 0 {
+		sentences = fmt.Sprintf(" It leaves out %s in trouble, %d of them applied.", Count(troubled, "step"), applied)
+	}
+	if warned > 0 {
+		sentences += " It leaves out the warnings of " + Count(warned, "step") + "."
+	}
+	return sentences
 }
 
 // StepsFrom gives a page of a set's steps as groups, with nothing cut. A cursor is a step's place in the set, so it
@@ -77,6 +104,12 @@ func (r Result) Rows() Result {
 		if p.IsSet() {
 			row.Reason = p.Reason
 		}
+		switch {
+		case p.Written != nil && p.troubled():
+			row.Notes = []string{"Its receipt has something to report: see ledger_show."}
+		case p.Status.Waiting() && len(p.Warnings) > 0:
+			row.Notes = []string{"It has warnings: see ledger_show."}
+		}
 		r.Plans[i] = row
 	}
 	return r
@@ -87,6 +120,17 @@ func (p *Plan) troubled() bool {
 		return !w.Verified || len(w.Overwritten)+len(w.Overtaken) > 0 || w.ReceiptNote != ""
 	}
 	return p.Error != nil || p.Failure != nil || p.Uncertain != nil
+}
+
+// urgency puts a colleague's lost edit first. A failed step comes last: it changed nothing, and the set's counts show it.
+func (p *Plan) urgency() int {
+	switch {
+	case p.Written != nil && len(p.Overwritten) > 0:
+		return 2
+	case p.Written != nil || p.Uncertain != nil:
+		return 1
+	}
+	return 0
 }
 
 func (p *Plan) made() bool { return p.Written != nil && p.Created }
@@ -118,7 +162,7 @@ func (p *Plan) briefSteps(steps []*Plan) (brief []*Plan) {
 	return brief
 }
 
-// notableSteps are the first steps in trouble, and the first that created something.
+// notableSteps are the steps in the worst trouble, and the first that created something.
 func (p *Plan) notableSteps() []*Plan {
 	var troubled, made []*Plan
 	for _, step := range p.Steps {
@@ -128,6 +172,7 @@ func (p *Plan) notableSteps() []*Plan {
 			made = append(made, step)
 		}
 	}
+	slices.SortStableFunc(troubled, func(a, b *Plan) int { return b.urgency() - a.urgency() })
 	return slices.Concat(within(troubleBudget, p.briefSteps(troubled)), within(createdBudget, p.briefSteps(made)))
 }
 
