@@ -60,6 +60,8 @@ func (p Program) Command(ctx context.Context, args ...string) *exec.Cmd {
 // Ran is one whole process.
 type Ran struct {
 	Took time.Duration
+	// CPU is the time that the process itself used.
+	CPU time.Duration
 	// Out is the start of what it printed, and Bytes the length of it all.
 	Out   []byte
 	Bytes int
@@ -89,7 +91,9 @@ func (p Program) Run(ctx context.Context, args ...string) (Ran, error) {
 func (r *Ran) measure(cmd *exec.Cmd) error {
 	began := time.Now()
 	err := Watch(cmd, 50*time.Millisecond, func(pid int) { r.Memory = max(r.Memory, PeakMemory(pid)) })
-	r.Took = time.Since(began)
+	if r.Took = time.Since(began); cmd.ProcessState != nil {
+		r.CPU = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	}
 	return err
 }
 

@@ -5,6 +5,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -12,6 +13,8 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"slices"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -34,6 +37,10 @@ var (
 	logged   = input{"kB of log", 10, 20_000}
 	artifact = input{"kB of artifact", 10, 20_000}
 	history  = input{"plans", 10, 20_000}
+	members  = input{"issues", 3, 400}
+	periods  = input{"sprints and versions", 3, 1000}
+	files    = input{"files", 2, 200}
+	attached = input{"kB of file", 10, 10_000}
 	// fixed marks a call that has no large form.
 	fixed input
 )
@@ -45,6 +52,9 @@ type sizing func(input) int
 type figures struct {
 	millis lab.Samples
 	memory lab.Megabytes
+	// These are of the last playing. cpu is a command's own, without that of a host or a server.
+	requests, bytes int
+	cpu             time.Duration
 }
 
 func main() {
@@ -60,28 +70,56 @@ func main() {
 func run(program string, rounds, shrink int) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	calls := script()
+	calls, began := script(), time.Now()
 	small, large := make([]figures, len(calls)), make([]figures, len(calls))
 	for range rounds {
 		err = errors.Join(err, play(ctx, program, func(in input) int { return in.small }, calls, small, false))
 	}
 	grown := func(in input) int { return max(in.large/shrink, in.small) }
-	if err = errors.Join(err, play(ctx, program, grown, calls, large, true)); err != nil {
-		return err
+	err = errors.Join(err, play(ctx, program, grown, calls, large, true))
+	if last := len(calls) - 1; small[last].millis == nil || large[last].millis == nil {
+		return err // A playing did not get to its end.
 	}
-	table := lab.Table{{"What", "Small, ms", "Large input", "Large, ms", "Peak memory"}}
+	var rows []row
 	for i, c := range calls {
-		if c.untimed {
-			continue
+		if !c.untimed {
+			rows = append(rows, rowOf(c, grown(c.input), small[i], large[i]))
 		}
-		row := []string{c.title(), fmt.Sprintf("%.1f", small[i].millis.Median()), "", "", ""}
-		if c.input != fixed {
-			row[2], row[3] = humanize.Comma(int64(grown(c.input)))+" "+c.input.unit, fmt.Sprintf("%.1f", large[i].millis.Median())
-		}
-		if peak := max(small[i].memory, large[i].memory); peak > 0 {
-			row[4] = peak.String()
-		}
-		table = append(table, row)
+	}
+	if err != nil {
+		fmt.Println("Some calls failed, so these figures do not count.")
+	}
+	err = errors.Join(err, printRows(rows))
+	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(b.millis, a.millis) })
+	fmt.Printf("\nThe run took %s. Its ten slowest rows:\n\n", time.Since(began).Round(time.Second))
+	return errors.Join(err, printRows(rows[:10]))
+}
+
+type row struct {
+	cells  []string
+	millis float64
+}
+
+// rowOf gives the CPU time, requests and output of the large input, where there is one.
+func rowOf(c call, size int, small, large figures) row {
+	cells, last := []string{c.title(), fmt.Sprintf("%.1f", small.millis.Median()), "", "", "", "", "", ""}, small
+	if c.input != fixed {
+		cells[2], cells[3], last = humanize.Comma(int64(size))+" "+c.input.unit, fmt.Sprintf("%.1f", large.millis.Median()), large
+	}
+	if last.cpu > 0 {
+		cells[4] = fmt.Sprintf("%.0f", lab.Millis(last.cpu))
+	}
+	cells[5], cells[6] = humanize.Comma(int64(last.requests)), humanize.Comma(int64(last.bytes))
+	if peak := max(small.memory, large.memory); peak > 0 {
+		cells[7] = peak.String()
+	}
+	return row{cells, last.millis.Median()}
+}
+
+func printRows(rows []row) error {
+	table := lab.Table{{"What", "Small, ms", "Large input", "Large, ms", "Own CPU, ms", "Requests", "Bytes out", "Peak memory"}}
+	for _, r := range rows {
+		table = append(table, r.cells)
 	}
 	return table.Print(os.Stdout)
 }
@@ -100,11 +138,12 @@ func play(ctx context.Context, program string, size sizing, calls []call, into [
 		if sizedOnly && c.input == fixed && !c.always {
 			continue
 		}
+		before := t.requests()
 		ran, failure := t.do(ctx, c)
 		if failure != nil {
 			err = errors.Join(err, fmt.Errorf("%.100s: %w", c.line, failure))
 		}
-		into[i] = figures{append(into[i].millis, lab.Millis(ran.Took)), max(into[i].memory, ran.Memory)}
+		into[i] = figures{append(into[i].millis, lab.Millis(ran.Took)), max(into[i].memory, ran.Memory), t.requests() - before, ran.Bytes, ran.CPU}
 	}
 	return err
 }

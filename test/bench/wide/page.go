@@ -58,9 +58,9 @@ func (p *uiServer) ask(ctx context.Context, method, path string) ([]byte, error)
 	if address.Path, query, _ = strings.Cut(path, "?"); query != "" {
 		address.RawQuery += "&" + query
 	}
-	form, want := "", http.StatusOK
+	form := ""
 	if method == http.MethodPost {
-		form, want = url.Values{"digest": {p.planDigest}}.Encode(), http.StatusNoContent
+		form = url.Values{"digest": {p.planDigest}}.Encode()
 	}
 	request, err := http.NewRequestWithContext(ctx, method, address.String(), strings.NewReader(form))
 	if err != nil {
@@ -77,7 +77,7 @@ func (p *uiServer) ask(ctx context.Context, method, path string) ([]byte, error)
 	defer reply.Body.Close()
 	body, err := io.ReadAll(reply.Body)
 	// A view that shows an error still has status 200, so look for the error in its HTML.
-	if err == nil && (reply.StatusCode != want || (strings.HasPrefix(path, "/view/") && bytes.Contains(body, []byte(`<p id="error"`)))) {
+	if err == nil && (reply.StatusCode/100 != 2 || (strings.HasPrefix(path, "/view/") && bytes.Contains(body, []byte(`<p id="error"`)))) {
 		err = fmt.Errorf("%s: %.2000s", reply.Status, body)
 	}
 	_, rest, _ := bytes.Cut(body, []byte(`data-digest="`))

@@ -8,8 +8,8 @@ import (
 )
 
 func script() []call {
-	return slices.Concat(jiraCalls(), ledgerCalls(), recoveryCalls(), adoCalls(), toolCalls(), adoToolCalls(), historyCalls(),
-		approvalCalls(), setupCalls(), teamCalls())
+	return slices.Concat(jiraCalls(), ledgerCalls(), recoveryCalls(), adoCalls(), toolCalls(), adoToolCalls(), bulkCalls(),
+		agileCalls(), fileCalls(), pageCalls(), historyCalls(), notifyCalls(), approvalCalls(), proofCalls(), setupCalls(), teamCalls())
 }
 
 func jiraCalls() []call {
@@ -52,15 +52,16 @@ func recoveryCalls() []call {
 		gate = fault.NewGate()
 		t.jira.Faults.Once(fault.Writes(), fault.Fault{Kind: fault.LandLate, Gate: gate})
 	}}
+	refused := call{line: "apply $ID", untimed: true, code: ledger.WriteRejected, before: func(t *trial) {
+		t.jira.Faults.Once(fault.Writes(), fault.Fault{Kind: fault.FailBefore, Status: 400})
+	}}
 	land := func(t *trial) {
 		gate.Release()
 		t.jira.Faults.Settle()
 	}
 	return []call{
 		{line: planLine("comment.add", "ENG-3", `{"text":"Refused at first."}`), untimed: true},
-		{line: "apply $ID", untimed: true, code: ledger.WriteRejected, before: func(t *trial) {
-			t.jira.Faults.Once(fault.Writes(), fault.Fault{Kind: fault.FailBefore, Status: 400})
-		}},
+		refused,
 		{line: "retry $ID"},
 		unanswered,
 		{line: "GET /view/uncertain"},
@@ -68,6 +69,12 @@ func recoveryCalls() []call {
 		{line: planLine("comment.add", "ENG-3", `{"text":"For a person to find."}`), untimed: true},
 		unanswered,
 		{line: "resolve $ID --applied", by: (*trial).person, before: land},
+		{line: planLine("comment.add", "ENG-3", `{"text":"For the page to find."}`), untimed: true},
+		unanswered,
+		{line: "POST /plans/$ID/applied", before: land},
+		{line: planLine("comment.add", "ENG-3", `{"text":"For an agent to retry."}`), untimed: true},
+		refused,
+		{line: `MCP ledger_retry {"planId":"$ID"}`},
 	}
 }
 
@@ -81,8 +88,10 @@ func adoCalls() []call {
 		approved("run.queue", "ado run queue --pipeline-id 20"),
 		approved("run.cancel", "ado cancel --build-id 109"),
 		approved("run.rerun", "ado rerun --build-id 103"),
-		each(tasks, "ado status --build-id 201", "ado timeline --build-id 201", "ado logs list --build-id 201"),
-		each(logged, "ado diagnose --build-id 200", "ado logs --build-id 200 --task-name Compile", "ado logs get --build-id 200 --task-name Compile"),
+		each(tasks, "ado status --build-id 201", "ado timeline --build-id 201", "ado logs list --build-id 201",
+			"ado status 201 --wait", "ado logs 201 --grep error"),
+		each(logged, "ado diagnose --build-id 200", "ado logs --build-id 200 --task-name Compile", "ado logs get --build-id 200 --task-name Compile",
+			"ado logs 200 --grep undefined"),
 		each(artifact, "ado artifacts download --build-id 200 --artifact-name drop --output shell --confirm"),
 	)
 }
@@ -96,6 +105,9 @@ func toolCalls() []call {
 		each(comments, `MCP jira_full {"keys":["ENG-2"]}`),
 		each(text, `MCP jira_write_plan {"operation":"comment.add","key":"ENG-6","input":{"text":"$TEXT"}}`, "MCP jira_write_apply"+id),
 		each(steps, `MCP ledger_plan {"steps":$STEPS}`, "MCP ledger_apply"+id, "MCP ledger_show"+id),
+		noted("a page of steps", each(steps, `MCP ledger_show {"planId":"$ID","cursor":"step-1"}`)),
+		noted("in detail", each(steps, `MCP ledger_show {"planId":"$ID","detail":true}`)),
+		each(steps, "MCP ledger_undo"+id), scene(steps, "cancel $ID"),
 		each(history, "MCP ledger_list {}"),
 		scene(fixed, planLine("comment.add", "ENG-6", `{"text":"Never mind."}`)),
 		each(fixed, "MCP ledger_cancel"+id),
@@ -115,6 +127,7 @@ func adoToolCalls() []call {
 		held(run("rerun", "102")), scene(fixed, "cancel $ID"),
 		each(tasks, run("get_status", "201"), run("get_run_status", "201"), run("get_timeline", "201"), run("list_logs", "201")),
 		each(logged, run("diagnose_failure", "200"), run("get_logs", compile), run("get_log", compile)),
+		noted("with `grep`", each(logged, run("get_logs", `200,"grep":"undefined"`))),
 		each(artifact, run("download_artifact", `200,"artifactName":"drop","output":"tool","confirm":true`)),
 	)
 }
@@ -160,7 +173,8 @@ func setupCalls() []call {
 	for _, agent := range []string{"claude-code", "codex", "cursor", "vscode", "pi"} {
 		lines = append(lines, "setup --agent "+agent+" --write")
 	}
-	return by((*trial).newcomer, each(fixed, append(lines, "demo", "sandbox -- true")...))
+	lines = append(lines, "setup --agent cursor --gateway https://plans.example.com", "demo", "sandbox -- true")
+	return append(by((*trial).newcomer, each(fixed, lines...)), call{line: "selftest --project ENG --yes", by: (*trial).person})
 }
 
 // teamCalls run on three nodes on this machine, which hold the imported history.
@@ -176,6 +190,7 @@ func teamCalls() []call {
 		by((*trial).admin, each(history, "team add ada --role planner --role applier --output "+memberFile, "team list")),
 		by((*trial).settler, scene(history, "log in to each node")),
 		by((*trial).member, noted("through a team", write(history, "comment.add", "ENG-7", `{"text":"From the team."}`))),
+		gatewayCalls(),
 		by((*trial).admin, each(history, "team revoke ada")),
 		[]call{{line: "serve", name: "`serve`, three stopped nodes, from start to ready", input: history, by: (*trial).teamRestarter}},
 	)

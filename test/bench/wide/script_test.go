@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -39,6 +40,30 @@ func TestEveryCommandIsTimed(t *testing.T) {
 	for _, command := range commands {
 		if !slices.Contains(timed, command) {
 			t.Errorf("no benchmark times `%s`", command)
+		}
+	}
+}
+
+func TestEveryOperationAndToolIsTimed(t *testing.T) {
+	var timed strings.Builder
+	for _, c := range script() {
+		if !c.untimed {
+			timed.WriteString(c.title() + "\n")
+		}
+	}
+	for _, kind := range []struct{ page, name, row string }{
+		{"commands.md", `(?m)^### ([a-z]+\.[a-z]+)$`, "`apply` of `%s`"},
+		{"mcp.md", "`((?:jira|ledger)_[a-z_]+)`", "`MCP %s`"},
+	} {
+		page, err := os.ReadFile("../../../docs/" + kind.page)
+		names := regexp.MustCompile(kind.name).FindAllSubmatch(page, -1)
+		if len(names) == 0 {
+			t.Fatalf("%s names none: %v", kind.page, err)
+		}
+		for _, name := range names {
+			if !strings.Contains(timed.String(), strings.Replace(kind.row, "%s", string(name[1]), 1)) {
+				t.Errorf("no benchmark times `%s`", name[1])
+			}
 		}
 	}
 }

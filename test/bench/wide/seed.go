@@ -18,6 +18,7 @@ import (
 // seed fills the sites and the ledger, and makes the script's files and variables.
 func (t *trial) seed(ctx context.Context) error {
 	added := t.seedJira()
+	epic, sheet := t.seedProject()
 	t.seedADO()
 	set := func(operation, input string) string {
 		list := make([]string, t.size(steps))
@@ -31,6 +32,7 @@ func (t *trial) seed(ctx context.Context) error {
 	t.variables = []string{
 		"$ISSUES", strconv.Itoa(len(added)), "$KEYS", strings.Join(some, " "), "$KEY_LIST", string(ledger.MustJSON(some)),
 		"$TEXT", strings.Repeat(sentence, t.size(text)/len(sentence)), "$STEPS", set("field.update", `{"labels":{"add":["triaged"]}}`),
+		"$EPIC", epic, "$PERIODS", strconv.Itoa(t.size(periods)),
 		"$JIRA", t.jira.URL, "$EMAIL", t.jira.Email, "$ADO", t.ado.URL, "$PROJECT", adosim.DefaultProject,
 	}
 	policy := ledger.Policy{Rules: []ledger.Rule{{Name: "closing", Status: ledger.Names{"Done"}, Effect: ledger.Approve}}}
@@ -42,6 +44,9 @@ func (t *trial) seed(ctx context.Context) error {
 	for name, content := range map[string]string{
 		"comments.json": set("comment.add", `{"text":"Triaged."}`),
 		"held.json":     set("status.transition", `{"status":"Done"}`),
+		"later.json":    set("field.update", `{"labels":{"add":["later"]}}`),
+		"sheet.csv":     sheet,
+		"upload.log":    t.logFile(),
 		"policy.json":   string(ledger.MustJSON(policy)),
 	} {
 		err = errors.Join(err, os.WriteFile(filepath.Join(t.home.WorkDir, name), []byte(content), 0o600))
@@ -58,6 +63,34 @@ func (t *trial) seedJira() (added []string) {
 	}
 	t.jira.Reindex()
 	return added
+}
+
+// seedProject adds files, past sprints and versions, and an epic whose children are in the active sprint and the next
+// version. The sheet edits each child.
+func (t *trial) seedProject() (epic, sheet string) {
+	epic = t.jira.Add(jirasim.Seed{Project: "ENG", Type: "Epic", Summary: "A new checkout"})
+	rows := []string{"Key,Priority"}
+	for i := range t.size(members) {
+		rows = append(rows, t.jira.Add(jirasim.Seed{
+			Project: "ENG", Type: "Task", Summary: fmt.Sprint("Part ", i), Parent: epic, Labels: []string{"batch"},
+			Fields: jirasim.Fields{"Sprint": {"12"}, "fixVersions": {"2.4"}},
+		})+",Low")
+	}
+	for i := range t.size(periods) {
+		t.jira.AddSprint(1, "closed")
+		t.jira.PutVersion("ENG", jirasim.Version{Name: fmt.Sprint("0.", i), Released: true})
+	}
+	for i := range t.size(files) {
+		t.jira.Attach(epic, fmt.Sprintf("trace-%d.txt", i), 1000)
+	}
+	t.jira.AttachAs("dana", "ENG-6", "big.log", []byte(t.logFile()))
+	t.jira.Reindex()
+	return epic, strings.Join(rows, "\n")
+}
+
+func (t *trial) logFile() string {
+	const line = "12:00:01 INFO the pricing call for one item took 41 ms\n"
+	return strings.Repeat(line, t.size(attached)*1000/len(line))
 }
 
 // seedADO adds run 200, with the log and the artifact, and run 201, with the tasks.

@@ -3,10 +3,13 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -33,8 +36,10 @@ type trial struct {
 	team                     *cluster.Cluster
 	// variables are pairs of name and value.
 	variables []string
-	plan      string
-	closers   []func() error
+	// plan, made and token are the last that an answer gave: a plan's id, the remote's id of what it made, and an agent's token.
+	plan, made, token string
+	gateway           string
+	closers           []func() error
 }
 
 func (t *trial) open(ctx context.Context, program string) (err error) {
@@ -53,6 +58,9 @@ func (t *trial) open(ctx context.Context, program string) (err error) {
 	t.home.Program = t.home.WithJira(t.jira).With("ADO_ORGANIZATION="+t.ado.URL,
 		"ADO_PROJECT="+adosim.DefaultProject, "AZURE_DEVOPS_EXT_PAT="+adosim.DefaultToken)
 	t.solo = t.solo.WithJira(t.jira)
+	if err := t.addWebhook(); err != nil {
+		return err
+	}
 	// `setup --agent` writes where HOME and many other variables point, so it gets none of the user's.
 	user := filepath.Join(work, "user")
 	t.fresh.Program = t.fresh.Without(func(name string) bool { return !slices.Contains([]string{"PATH", "TMPDIR", "USER"}, name) }).
@@ -71,6 +79,19 @@ func (t *trial) open(ctx context.Context, program string) (err error) {
 	return nil
 }
 
+// addWebhook gives the spare ledger an endpoint to notify.
+func (t *trial) addWebhook() error {
+	hook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	t.closers = append(t.closers, func() error { hook.Close(); return nil })
+	t.spare.Program = t.spare.With("HOOK_KEY=" + base64.StdEncoding.EncodeToString([]byte(rand.Text())))
+	return os.WriteFile(filepath.Join(t.spare.Dir, "config.yaml"), []byte("notify: [{webhook: '"+hook.URL+"', secretEnv: HOOK_KEY}]"), 0o600)
+}
+
+// requests counts those that the sites have had.
+func (t *trial) requests() int {
+	return int(t.jira.Faults.Counts().Requests + t.ado.Faults.Counts().Requests)
+}
+
 func (t *trial) close() (err error) {
 	for _, closer := range slices.Backward(t.closers) {
 		err = errors.Join(err, closer())
@@ -84,7 +105,7 @@ func (t *trial) do(ctx context.Context, c call) (ran lab.Ran, err error) {
 	if c.before != nil {
 		c.before(t)
 	}
-	variables := append([]string{"$ID", t.plan}, t.variables...)
+	variables := append([]string{"$ID", t.plan, "$MADE", t.made, "$GATEWAY", t.gateway}, t.variables...)
 	if all := t.jira.Issue("ENG-1").Comments; len(all) > 0 {
 		variables = append(variables, "$COMMENT", strconv.Itoa(all[len(all)-1].ID))
 	}
@@ -104,7 +125,7 @@ func (t *trial) do(ctx context.Context, c call) (ran lab.Ran, err error) {
 		ran, err = t.home.Run(ctx, args...)
 	}
 	got := outcomeOf(ran.Out)
-	t.plan = cmp.Or(got.PlanID, t.plan)
+	t.plan, t.made, t.token = cmp.Or(got.PlanID, t.plan), cmp.Or(got.RemoteID, t.made), cmp.Or(got.Token, t.token)
 	switch {
 	case got.Error.Code != c.code:
 		return ran, errors.Join(fmt.Errorf("it ended with the code %q, and not %q", got.Error.Code, c.code), err)
@@ -116,8 +137,8 @@ func (t *trial) do(ctx context.Context, c call) (ran lab.Ran, err error) {
 
 // outcome is what the script needs of a command's output, or of a tool's answer.
 type outcome struct {
-	PlanID string
-	Error  struct{ Code ledger.Code }
+	PlanID, RemoteID, Token string
+	Error                   struct{ Code ledger.Code }
 }
 
 func outcomeOf(out []byte) outcome {
@@ -132,7 +153,7 @@ func outcomeOf(out []byte) outcome {
 func served(pid int, ask func() ([]byte, error)) (ran lab.Ran, err error) {
 	before, began := lab.PeakMemory(pid), time.Now()
 	ran.Out, err = ask()
-	ran.Took = time.Since(began)
+	ran.Took, ran.Bytes = time.Since(began), len(ran.Out)
 	if peak := lab.PeakMemory(pid); peak > before {
 		ran.Memory = peak
 	}
