@@ -122,7 +122,7 @@ func TestYAMLThatChangesAfterTheApprovalIsAConflict(t *testing.T) {
 	for says, edit := range map[string]func(*simulator.Pipeline){
 		"stage DeployProd":      addProduction,
 		"defaultParameters.env": func(p *simulator.Pipeline) { p.Parameters[0].Default = "prod" },
-		"yaml is":               func(p *simulator.Pipeline) { p.Stages[0].Jobs = oneTask(simulator.Task{Name: "Drop tables"})[0].Jobs },
+		"yaml has other text":   func(p *simulator.Pipeline) { p.Stages[0].Jobs = oneTask(simulator.Task{Name: "Drop tables"})[0].Jobs },
 		"no longer expands":     func(p *simulator.Pipeline) { p.YAMLError = "no such template" },
 	} {
 		t.Run(says, func(t *testing.T) {
