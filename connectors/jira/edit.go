@@ -73,13 +73,16 @@ func (inHistory) verify(ctx context.Context, s *scene, reply ledger.JSON) ledger
 	return s.withHistory(ctx, r, issue)
 }
 
-// withHistory completes the receipt of an edit from the changelog of its read-back.
+// withHistory completes the receipt of an edit from the changelog and the newest comments of its read-back.
 func (s *scene) withHistory(ctx context.Context, r ledger.Receipt, issue *rest.Issue) ledger.Receipt {
+	unread := s.connector.readNewestComments(ctx, issue)
 	landed, err := s.sinceCheck(ctx, &r, issue)
 	if err != nil {
 		return s.unreadEdit(err)
 	}
-	s.proven = s.proven || landed
+	if s.proven = s.proven || landed; unread != nil && r.Verified {
+		r.Verified, r.Note = false, "Its newest comments could not be searched for a colleague's: "+ledger.AsError(unread).Message
+	}
 	return r
 }
 

@@ -3,6 +3,7 @@ package jira_test
 import (
 	"fmt"
 	"net/http"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -113,4 +114,30 @@ func TestABulkReadBackCountsOnlyIfItShowsTheWrite(t *testing.T) {
 		}
 		b.equal(fmt.Sprint("bulk and direct reads, lagging: ", lagging), fmt.Sprint(b.count(isBulkRead), b.count(isDirectRead)), fmt.Sprint(1, reads))
 	}
+}
+
+func TestACommentAfterASharedCheckIsReportedOnALongThread(t *testing.T) {
+	onSites(t, func(b *bench) {
+		for _, before := range []int{1, 2} {
+			key := b.newIssue()
+			for i := range 120 {
+				b.sim.Comment(key, fmt.Sprint("Seen on order ", i))
+			}
+			set, _ := b.planSet(triage(key)...)
+			b.sim.Faults.SetLogging(true)
+			b.sim.Faults.Reset()
+			b.before(func(r fault.Request) bool { return r.Write && b.count(isWrite) == before }, func() fault.Fault {
+				b.sim.Comment(key, "Please leave this one to me.")
+				// A comment of the write's own millisecond cannot be told to come before it.
+				for made := time.Now(); time.Since(made) < 2*time.Millisecond; {
+					runtime.Gosched()
+				}
+				return fault.Fault{}
+			})
+			err := b.applier.ApplySet(b.Context(), set, nil)
+			if err == nil || !strings.Contains(string(ledger.MustJSON(ledger.AsError(err))), "Dana Whitfield") {
+				b.Errorf("a comment before write %d: the colleague is not named in %v", before, err)
+			}
+		}
+	})
 }
