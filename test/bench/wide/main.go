@@ -39,6 +39,7 @@ var (
 	history  = input{"plans", 10, 20_000}
 	members  = input{"issues", 3, 400}
 	periods  = input{"sprints and versions", 3, 1000}
+	edits    = input{"edits", 2, 2000}
 	files    = input{"files", 2, 200}
 	attached = input{"kB of file", 10, 10_000}
 	// fixed marks a call that has no large form.

@@ -23,6 +23,7 @@ func agileCalls() []call {
 		each(fixed, "jira boards", "jira watchers ENG-1", "jira users sam"),
 		each(comments, "jira history ENG-2", `MCP jira_list {"what":"history","of":"ENG-2"}`),
 		each(keys, "jira history $KEYS"),
+		each(edits, "jira history $EPIC"),
 		each(periods, "jira sprints --state all --limit $PERIODS", "jira versions --limit $PERIODS"),
 		write(fixed, "watcher.add", "ENG-2", watcher),
 		write(fixed, "watcher.remove", "ENG-2", watcher),

@@ -80,6 +80,9 @@ func (t *trial) seedProject() (epic, sheet string) {
 		t.jira.AddSprint(1, "closed")
 		t.jira.PutVersion("ENG", jirasim.Version{Name: fmt.Sprint("0.", i), Released: true})
 	}
+	for i := range t.size(edits) {
+		t.jira.Edit(epic, "summary", fmt.Sprint("A new checkout, take ", i))
+	}
 	for i := range t.size(files) {
 		t.jira.Attach(epic, fmt.Sprintf("trace-%d.txt", i), 1000)
 	}

@@ -73,8 +73,12 @@ func (r *Reader) History(ctx context.Context, typed []string, limit int, propert
 	readings := mapSlice(issues, func(f fetched) *reading {
 		return &reading{from: f.from, History: &History{Key: f.Key, Summary: f.Summary, ID: string(f.from.ID)}}
 	})
+	marked, err := r.shortThreads(ctx, issues)
+	if err != nil {
+		return nil, err
+	}
 	err = rest.Each(ctx, readings, func(ctx context.Context, one *reading) (err error) {
-		one.Entries, one.partial, err = r.entries(ctx, one.from, limit, property)
+		one.Entries, one.partial, err = r.entries(ctx, one.from, marked, limit, property)
 		return err
 	})
 	for _, one := range readings {
@@ -90,8 +94,43 @@ func (r *Reader) History(ctx context.Context, typed []string, limit int, propert
 	return list.finish(len(list.History)), err
 }
 
-// entries stops reading comments one past the limit.
-func (r *Reader) entries(ctx context.Context, issue *rest.Issue, limit int, property string) (entries []*Entry, partial bool, err error) {
+// shortThreads reads in bulk the comments of the issues that came with all of theirs, since those lack their properties.
+func (r *Reader) shortThreads(ctx context.Context, issues []fetched) (map[rest.ID]rest.Comment, error) {
+	var ids []rest.ID
+	for _, issue := range issues {
+		if page := issue.from.Fields.Comment; r.client.Cloud() && len(issues) > 1 && len(page.Comments) == page.Total {
+			ids = append(ids, mapSlice(page.Comments, func(c rest.Comment) rest.ID { return c.ID })...)
+		}
+	}
+	return r.client.CommentsByID(ctx, ids)
+}
+
+// thread gives an issue's comments with their properties: all of them from marked if it has them, or else the newest.
+func (r *Reader) thread(ctx context.Context, issue *rest.Issue, marked map[rest.ID]rest.Comment, most int) (comments []rest.Comment, err error) {
+	page := issue.Fields.Comment
+	for _, c := range page.Comments {
+		if comment, ok := marked[c.ID]; ok {
+			comments = append(comments, comment)
+		}
+	}
+	if len(comments) >= page.Total {
+		return comments, nil
+	}
+	comments = nil
+	for comment, err := range r.client.Comments(ctx, string(issue.ID)) {
+		if err != nil {
+			return nil, err
+		}
+		if comments = append(comments, comment); len(comments) == most {
+			break
+		}
+	}
+	return comments, nil
+}
+
+// entries stops reading one past the limit.
+func (r *Reader) entries(ctx context.Context, issue *rest.Issue, marked map[rest.ID]rest.Comment, limit int, property string) ([]*Entry, bool, error) {
+	var entries []*Entry
 	add := func(source rest.History) *Entry {
 		entries = append(entries, &Entry{At: utcSeconds(source.Created), By: nameOf(source.Author), Source: source})
 		return entries[len(entries)-1]
@@ -101,7 +140,10 @@ func (r *Reader) entries(ctx context.Context, issue *rest.Issue, limit int, prop
 
 	log := cmp.Or(issue.Changelog, &rest.Changelog{Page: rest.Page{Total: 1}})
 	histories := log.Histories
-	if partial = len(histories) < log.Total; partial && r.client.Cloud() {
+	// The entries that come with an issue are its newest.
+	partial := len(histories) < log.Total && len(histories) <= limit
+	if partial && r.client.Cloud() {
+		var err error
 		if histories, err = rest.Collect(r.client.Histories(ctx, string(issue.ID))); err != nil {
 			return nil, false, err
 		}
@@ -112,18 +154,13 @@ func (r *Reader) entries(ctx context.Context, issue *rest.Issue, limit int, prop
 			return Change{item.Field, excerpt(item.Former), excerpt(*cmp.Or(item.Text, new("")))}
 		})
 	}
-	// The comments that come with an issue lack their properties.
-	if left := limit + 1; issue.Fields.Comment.Total > 0 {
-		for comment, err := range r.client.Comments(ctx, string(issue.ID)) {
-			if err != nil {
-				return nil, false, err
-			}
-			e := add(rest.History{ID: comment.ID, Author: comment.Author, Created: comment.Created})
-			e.Comment, e.Text, e.Properties = string(comment.ID), excerpt(richText(comment.Body, "", new(Meta))), comment.Properties
-			if left--; left == 0 {
-				break
-			}
-		}
+	comments, err := r.thread(ctx, issue, marked, limit+1)
+	if err != nil {
+		return nil, false, err
+	}
+	for _, comment := range comments {
+		e := add(rest.History{ID: comment.ID, Author: comment.Author, Created: comment.Created})
+		e.Comment, e.Text, e.Properties = string(comment.ID), excerpt(richText(comment.Body, "", new(Meta))), comment.Properties
 	}
 	slices.SortFunc(entries[1:], func(a, b *Entry) int {
 		return cmp.Or(a.Source.Created.Compare(b.Source.Created.Time), a.Source.ID.Compare(b.Source.ID))
