@@ -73,10 +73,7 @@ func (r *Reader) History(ctx context.Context, typed []string, limit int, propert
 	readings := mapSlice(issues, func(f fetched) *reading {
 		return &reading{from: f.from, History: &History{Key: f.Key, Summary: f.Summary, ID: string(f.from.ID)}}
 	})
-	marked, err := r.shortThreads(ctx, issues)
-	if err != nil {
-		return nil, err
-	}
+	marked, _ := r.shortThreads(ctx, issues) // If that fails, each thread is read by itself.
 	err = rest.Each(ctx, readings, func(ctx context.Context, one *reading) (err error) {
 		one.Entries, one.partial, err = r.entries(ctx, one.from, marked, limit, property)
 		return err
