@@ -28,10 +28,27 @@ func (o ownComment) needs() needs { return needs{} }
 // read gives the comment, or nil if it is gone.
 func (o ownComment) read(ctx context.Context, s *scene) (*rest.Comment, error) {
 	return s.reads.comment.get(o.ID, func() (*rest.Comment, error) {
+		if comment := o.withIssue(ctx, s); comment != nil {
+			return comment, nil
+		}
 		comment, err := s.client.Comment(ctx, s.target(0).ID, string(o.ID))
 		s.reads.ownComment, s.reads.at = comment, time.Now()
 		return comment, rest.UnlessNotFound(err)
 	})
+}
+
+// withIssue gives planning the comment as it came with the issue, which spares a request. That lacks its properties,
+// which say who sees it on a service desk. A check always reads the comment itself.
+func (o ownComment) withIssue(ctx context.Context, s *scene) *rest.Comment {
+	if s.attempt != nil || s.checking() || s.issue == nil {
+		return nil
+	}
+	comments := s.issue.Fields.Comment.Comments
+	i := slices.IndexFunc(comments, func(c rest.Comment) bool { return string(c.ID) == string(o.ID) && c.Body != nil })
+	if kind, err := s.projectType(ctx); i < 0 || err != nil || kind == rest.ServiceDesk {
+		return nil
+	}
+	return &comments[i]
 }
 
 // resolveOwn makes sure that this ledger wrote the comment, and notes what it holds, if it is still there.
