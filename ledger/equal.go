@@ -136,8 +136,12 @@ func (r *Receipt) formsAfter(field string) []JSON {
 }
 
 func duplicate(of *Record) *Error {
+	next := hint.ShowDuplicate
+	if of.State.Waiting() {
+		next = hint.ShowUnsentDuplicate
+	}
 	return Errorf(Duplicate, "plan %s is the same write, and is %s", of.ID, of.State).
-		WithNextFor(hint.ShowDuplicate, of.ID).
+		WithNextFor(next, of.ID).
 		WithDetails(Details{PlanID: of.ID, Status: of.State, Receipt: of.Receipt})
 }
 

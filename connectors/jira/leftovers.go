@@ -73,6 +73,6 @@ func (d *draft) warnOfLeftovers(state, fate, key string) {
 		list += fmt.Sprintf(" and %d more", len(keys)-shown)
 	}
 	if len(keys) > 0 {
-		d.warn(fmt.Sprintf("%s: %s. Any that no other step moves %s. To plan such steps, give %s.", state, list, fate, key))
+		d.warn(fmt.Sprintf("%s: %s. Each %s, unless %s adds a step that moves it.", state, list, fate, key))
 	}
 }

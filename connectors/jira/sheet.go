@@ -251,7 +251,7 @@ func (s *sheet) gather(notes []string) (ledger.Expansion, error) {
 		return result, nil
 	}
 	note := "Left out, since the issue has changed after the sheet's Updated: " + strings.Join(stale, ", ") + "."
-	if result.Notes = append(result.Notes, note); len(result.Steps) == 0 {
+	if result.Notes = append(result.Notes, note+" Export those issues again to edit them."); len(result.Steps) == 0 {
 		return result, ledger.Errorf(ledger.Conflict, "%s", note).
 			WithHint("Export those issues again with this account, whose time zone is the one assumed, and make the edits there.")
 	}

@@ -57,6 +57,7 @@ func (d *draft) warnOfLookalikes(t text, shown markup.Accounts) {
 	if more := len(found.Images) - mostListed; more > 0 {
 		d.warn(fmt.Sprintf("Nor are the other images, of which there are %d.", more))
 	}
+	d.warnOfEach("Sent as plain text, since an image's name with a space needs angle brackets, as in ![](<a b.png>)", found.Spaced)
 	d.warnOfNames(slices.DeleteFunc(found.Names, shown.Shows))
 	d.warnOfEach("Becomes italic, without its marks", found.Italics)
 	d.warnOfEach("Sent as plain text, not as wiki markup", found.Wiki)

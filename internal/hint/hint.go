@@ -36,6 +36,7 @@ const (
 	ShowRetry           PlanStep = "It has been retried. Run `planledger show %s`."
 	ShowAuthor          PlanStep = "Nothing was written. `planledger show %s` says who made it."
 	ShowDuplicate       PlanStep = "Run `planledger show %s`. To write it a second time, add --allow-duplicate."
+	ShowUnsentDuplicate PlanStep = "Run `planledger show %s`. It has not been sent: go on with it, or cancel it and plan this again."
 	ShowRestOfSet       PlanStep = "Run `planledger show %s` to see what is left of the set."
 	ShowBlocker         PlanStep = "`planledger show %s` says what the blocking plan needs."
 )
@@ -73,7 +74,7 @@ const (
 	FindField Step = "Use the operation or key that the message names, if it names one. " +
 		"Otherwise check the field's name with `planledger jira fields`. Then plan again."
 	CancelInstead Step = "Nothing was planned. To stop a plan that has not been sent yet, use `planledger cancel`."
-	ListIDs       Step = "Run `planledger list` to see the ids."
+	ListIDs       Step = "Run `planledger list` to see the ids, or add --sets for those of change sets."
 	CheckID       Step = "Check the id with `planledger list`, " +
 		"and that PLANLEDGER_HOME and PLANLEDGER_TEAM are the same as where it was planned."
 	PlanTogether    Step = "Give an issue's key, or plan both writes with `planledger plan FILE`."

@@ -57,6 +57,10 @@ func (p Planner) finishUndo(ctx context.Context, o *order, reversals []reversal,
 			}
 		case ledger.Outage(d.err):
 			return Result{}, d.err
+		case d.unchanged():
+			of := reversals[i].of
+			notes = append(notes, fmt.Sprintf("%s (plan %s) needs no undo: %s",
+				of.Plan.Preview.Summary, of.Record.ID, ledger.AsError(d.err).Message))
 		default:
 			notes = append(notes, cannotUndo(reversals[i].of, ledger.AsError(d.err).Message))
 		}

@@ -90,6 +90,8 @@ func elsewhere(commands []Command, path, word string) string {
 		switch {
 		case path == "" && name == word:
 			meant = append(meant, c.Name)
+		case name == "full" && path == group && slices.Contains([]string{"view", "show", "get", "issue"}, word):
+			meant = append(meant, c.Name)
 		case name == "plan" && (path == "" || path == group) && c.Plans != nil && c.Plans(word):
 			meant = append(meant, c.Name+" "+word)
 		}

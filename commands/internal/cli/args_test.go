@@ -60,6 +60,7 @@ func TestAGuessedCommandLeadsToTheRealOne(t *testing.T) {
 	for typed, want := range map[string]string{
 		"search x":              "Did you mean jira search?",
 		"jira comment ENG-1 hi": "Did you mean jira plan comment?",
+		"jira view ENG-1":       "Did you mean jira full?",
 		"move ENG-1 Done":       "Did you mean jira plan move?",
 	} {
 		if l := splitLine(Commands(builtIn()), strings.Fields(typed)); l.fault == nil || !strings.HasPrefix(l.fault.Hint, want) {

@@ -76,6 +76,11 @@ func usageOf(d *connectors.Declaration, word string, op ledger.Operation) string
 // and flagged is what flags have assigned.
 func readPhrase(d *connectors.Declaration, op ledger.Operation, words []string, keyed bool, flagged []input.Assignment) (phrase, error) {
 	p := phrase{op: op, lacksKey: op.Keyed && !keyed, free: bareInputs(d, op)}
+	// Only the last place takes free text.
+	text := ""
+	if len(p.free) > 0 {
+		text = p.free[len(p.free)-1]
+	}
 	// A pasted URL can hold an equals sign.
 	if p.lacksKey && len(words) > 0 && (!strings.Contains(words[0], "=") || strings.Contains(words[0], "://") && !p.declares(words[0])) {
 		p.key, p.lacksKey, words = words[0], false, words[1:]
@@ -94,10 +99,9 @@ func readPhrase(d *connectors.Declaration, op ledger.Operation, words []string, 
 	for _, word := range words {
 		a, err := input.ParseAssignment(word)
 		switch {
-		case err == nil && (spare <= 0 || p.declares(word) || !readsAsText(a)):
+		case err == nil && (spare <= 0 || p.free[0] != text || p.declares(word) || !readsAsText(a)):
 		case len(p.free) == 0:
-			return p, ledger.Errorf(ledger.InputInvalid, "%s has no place for the word %.80q", op.Name, word).
-				WithHint("Write `%s`, and any other input as name=value. Put quotes around a value that holds spaces.", usageOf(d, op.Name, op))
+			return p, noPlaceFor(d, op, word)
 		default:
 			if strings.Contains(word, "=") {
 				spare--
@@ -107,6 +111,16 @@ func readPhrase(d *connectors.Declaration, op ledger.Operation, words []string, 
 		p.assignments = append(p.assignments, a)
 	}
 	return p, nil
+}
+
+func noPlaceFor(d *connectors.Declaration, op ledger.Operation, word string) error {
+	several := ""
+	if op.Keyed && d.WritePlan.Query != "" {
+		several = " For several keys, give --" + d.WritePlan.Query + " in place of KEY."
+	}
+	return ledger.Errorf(ledger.InputInvalid, "%s has no place for the word %.80q", op.Name, word).
+		WithHint("Write `%s`, and any other input as name=value. Put quotes around a value that holds spaces.%s",
+			usageOf(d, op.Name, op), several)
 }
 
 // declares reports whether a word assigns to one of the operation's own inputs.

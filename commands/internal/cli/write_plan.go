@@ -70,6 +70,12 @@ func runWritePlan(c *Call, d *connectors.Declaration) error {
 	if len(words) == 0 || words[0] == "" {
 		return c.Usage("--operation is missing")
 	}
+	// "sprint close" would otherwise move an issue called close.
+	if len(words) > 1 {
+		if meant, err := app.OperationOf(d, words[0]+"."+words[1]); err == nil {
+			words = append([]string{meant.Name}, words[2:]...)
+		}
+	}
 	op, err := operationCalled(d, words[0])
 	if err != nil {
 		return err

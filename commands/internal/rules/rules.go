@@ -130,7 +130,8 @@ func (c *check) actors(names ledger.Names) {
 		switch {
 		case slices.ContainsFunc(c.Actors, ledger.Names{name}.Match):
 		case !c.Team:
-			c.refuse("actor", c.Actors, "%q matches nobody: on a solo ledger every plan's actor is the OS user, and labels are never judged", name)
+			c.refuse("actor", c.Actors, "%q matches nobody; leave actor out to cover your agents and yourself. "+
+				"On a solo ledger every plan's actor is the OS user, and labels are never judged", name)
 		case !strings.Contains(name, "*") || !ledger.ValidMemberName(strings.ReplaceAll(strings.ToLower(name), "*", "a")):
 			c.refuse("actor", c.Actors, "%q matches no member, and labels are never judged; a name with * may stand for members to come", name)
 		}

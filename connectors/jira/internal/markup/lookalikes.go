@@ -15,6 +15,8 @@ type Image struct {
 // Lookalikes is what a text holds that may not become what its writer expects.
 type Lookalikes struct {
 	Images []Image
+	// Spaced is what would be an image, but for a space in its address.
+	Spaced []string
 	// Names are the words such as @ann, which mention nobody.
 	Names []string
 	// Italics are the spans, with their marks, that become italic and may not be meant to.
@@ -26,6 +28,8 @@ type Lookalikes struct {
 }
 
 var atName = pattern(`(?:^|[\s(]|[^\x00-\x7f])(@\w(?:[\w.-]*\w)?|@\[[^\[\]\n]+\])(/?)`)
+
+var spacedImage = pattern(`!\[[^\[\]\n]*\]\([^()<>\n]+ [^()<>\n]+\)`)
 
 // Names lists the words of a plain text that look like mentions.
 func Names(text string) (names []string) {
@@ -47,6 +51,7 @@ func FindLookalikes(markdown string, toWiki bool) (Lookalikes, error) {
 		return Lookalikes{}, err
 	}
 	found, prose := Lookalikes{Images: r.images}, proseOf(blocks)
+	found.Spaced = distinct(spacedImage().FindAllString(prose, -1))
 	// In Markdown, @[x] is text only where its writer escaped it.
 	found.Names = distinct(slices.DeleteFunc(Names(prose), func(name string) bool { return name[1] == '[' }))
 	mayBeWiki := false

@@ -2,6 +2,7 @@ package reads
 
 import (
 	"context"
+	"net/http"
 	"regexp"
 	"strings"
 	"sync"
@@ -13,6 +14,23 @@ import (
 // alternatives finds the operators under which a query matches issues although one of its values does not exist.
 // Without them, any match shows that Jira knew every name.
 var alternatives = regexp.MustCompile(`(?i)\b(or|in|not)\b|[!|]`)
+
+var (
+	operator = regexp.MustCompile(`(?i)[=~<>]|\b(in|is|was|changed|order)\b`)
+	bareMe   = regexp.MustCompile(`(?i)[=(,]\s*["']?me["']?(\s|[,)]|$)`)
+)
+
+// queryHint is the next step for a query that Jira has refused.
+func queryHint(jql string) string {
+	switch {
+	case !operator.MatchString(jql):
+		return "The query must be JQL. To search for words, write it as `text ~ 'some words'`."
+	case bareMe.MatchString(jql):
+		return "In JQL, write currentUser() in place of me."
+	}
+	return "Correct what Jira names, and try again. A value with spaces needs quotes, as in `status = 'To Do'`. " +
+		"`planledger jira fields` lists the site's fields."
+}
 
 // findChecked is [Reader.find] for a query that a person typed. A name that Jira does not know is an error if nothing
 // matched, and else a note.
@@ -28,6 +46,9 @@ func (r *Reader) findChecked(
 	}
 	found, err := r.find(ctx, jql, view, limit, cursor)
 	if err != nil {
+		if e := ledger.AsError(err); e.Code == ledger.InputInvalid && e.Details.HTTPStatus == http.StatusBadRequest && cursor == "" {
+			return found, e.WithHint("%s", queryHint(jql))
+		}
 		return found, err
 	}
 	complaints, none := found.warnings, len(found.issues) == 0 && cursor == ""
@@ -40,8 +61,7 @@ func (r *Reader) findChecked(
 	switch said := r.client.Redact(strings.Join(complaints, " ")); {
 	case said == "":
 	case none:
-		return found, ledger.Errorf(ledger.InputInvalid, "Jira found fault with the query: %s", said).
-			WithHint("Correct what Jira names, and try again. `planledger jira fields` lists the site's fields.")
+		return found, ledger.Errorf(ledger.InputInvalid, "Jira found fault with the query: %s", said).WithHint("%s", queryHint(jql))
 	default:
 		meta.omit("Part of the query may have matched nothing by mistake. Jira says: %s", said)
 	}

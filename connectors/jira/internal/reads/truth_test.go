@@ -41,6 +41,18 @@ func TestAnUnknownNameInAQueryIsJirasComplaint(t *testing.T) {
 	})
 }
 
+func TestTheHintOfARefusedQueryFitsTheMistake(t *testing.T) {
+	everySite(t, func(t *testing.T, s site) {
+		for jql, want := range map[string]string{
+			"checkout": "text ~", "assignee = me": "currentUser()", "status = To Do": "needs quotes", "assignee = meg": "Correct what",
+		} {
+			if e := ledger.AsError(failure(s.Search(t.Context(), reads.SearchRequest{JQL: jql}))); !strings.Contains(e.Hint, want) {
+				t.Errorf("%s: no %q in %q", jql, want, e.Hint)
+			}
+		}
+	})
+}
+
 func TestCloudIsAskedAboutAQueryOnlyWhereTheMatchesDoNotVouchForIt(t *testing.T) {
 	t.Parallel()
 	s := start(t, simulator.Options{})
