@@ -69,8 +69,10 @@ func (d *decider) settleMember(m *Member, formerOwner string) *Error {
 	}
 	switch owner, known := d.summary.Members[m.Owner]; {
 	case m.Owner == "":
-	case !known || owner.Revoked && m.Owner != formerOwner:
+	case !known:
 		return Errorf(NotFound, "there is no member %.80q to be the owner", m.Owner).WithNext(hint.ListMembers)
+	case owner.Revoked && m.Owner != formerOwner:
+		return Errorf(NotFound, "%s has been revoked, and so cannot be the owner", m.Owner).WithNext(hint.AddAgain)
 	case owner.Owner != "" || m.Owner == m.Name:
 		return invalid("an owner is a person, and %s is an agent", m.Owner).WithNext(hint.ListMembers)
 	case m.Email != "" || m.Caller(nil).Has(ApproverRole, AdminRole, GatewayRole):

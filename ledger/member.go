@@ -108,7 +108,11 @@ func (c Caller) Require(action string, roles ...Role) error {
 	if c.Has(roles...) {
 		return nil
 	}
-	refusal := Errorf(Forbidden, "%s may not %s: that takes one of the roles %v", c.Name, action, roles)
+	names := make([]string, len(roles))
+	for i, role := range roles {
+		names[i] = string(role)
+	}
+	refusal := Errorf(Forbidden, "%s may not %s: that takes the role %s", c.Name, action, strings.Join(names, " or "))
 	if c.Via != "" {
 		return refusal.WithHint("Ask a member who has the role. Through a gateway a token can at most plan, " +
 			"and a person who has signed in can at most plan and approve.")

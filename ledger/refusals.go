@@ -44,6 +44,11 @@ func (r *Record) WhyNotApplicable() *Error {
 	case Uncertain:
 		e = Errorf(WriteUncertain, "plan %s may have been written: %s", r.ID, r.Doubt.Reason).
 			WithNextFor(hint.Reconcile, r.ID)
+		// After a restore most open plans were never sent, and looking again at once cannot settle those.
+		if r.Doubt.Restored && r.Doubt.Seen != "" && r.Updated.Before(r.Doubt.SettlesAt) {
+			e.Message += ". Its write was not found, but could land until " + r.Doubt.SettlesAt.Format(time.RFC3339)
+			e = e.WithNextFor(hint.ReconcileOnceSettled, r.ID)
+		}
 	case Applied:
 		e = Errorf(AlreadyApplied, "plan %s was applied at %s", r.ID, r.Updated.Format(time.RFC3339)).
 			WithNextFor(hint.ShowReceipt, r.ID)

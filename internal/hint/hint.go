@@ -122,11 +122,12 @@ const (
 	ListMembers        Step = "Run `planledger team list`."
 	UseCredentialsFile Step = "Use the file that `planledger team add` wrote, whole and unchanged."
 	AskForCredentials  Step = "Ask an admin for new credentials, from `planledger team add`."
-	ChangeRoles        Step = "Run `planledger team roles` to change a member's roles. To change their key, revoke them first."
-	AddAgain           Step = "Run `planledger team add` to make them a member again."
-	NewLink            Step = "Run `planledger team link` for a new one."
-	GiveNodes          Step = "Give --node HOST:PORT once, or three times."
-	AllowNode          Step = "The node must be able to write to its folder, and to listen on its port and the next one. " +
+	ChangeRoles        Step = "Run `planledger team roles` to change a member's roles, or `planledger team set` for their email or owner. " +
+		"To give them a new credentials file, revoke them first."
+	AddAgain  Step = "Run `planledger team add` to make them a member again."
+	NewLink   Step = "Run `planledger team link` for a new one."
+	GiveNodes Step = "Give --node HOST:PORT once, or three times."
+	AllowNode Step = "The node must be able to write to its folder, and to listen on its port and the next one. " +
 		"If its address is not this machine's own, add --bind."
 	ServeOnce Step = "A node's folder is for one `planledger serve` at a time, " +
 		"run by a user who may write to it."

@@ -28,6 +28,8 @@ type ApplyOptions struct {
 	Progress func(done, total int)
 	// Timeout bounds the wait for a team's applier.
 	Timeout time.Duration
+	// Paused is called before that wait, if the ledger is paused.
+	Paused func()
 }
 
 // NewApplier makes an applier for the caller to close.
@@ -122,6 +124,11 @@ func (a *Applying) applyByQueue(ctx context.Context, id ledger.ID, o ApplyOption
 	}
 	if err := a.reviews.queue(ctx, id); err != nil && !speaksOfAStep(p, err) {
 		return a.outcomes.withError(ctx, id, err)
+	}
+	if o.Paused != nil {
+		if status, err := a.queries.Status(ctx); err == nil && status.Paused {
+			o.Paused()
+		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(o.Timeout, DefaultWait))
 	defer cancel()

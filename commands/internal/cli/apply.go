@@ -31,7 +31,13 @@ func applyCommand() Command {
 
 func (c *Call) apply(ids []string, timeout time.Duration) error {
 	progress, wipe := progressBar[int](c, "Applying")
-	result := c.App.Applying.Apply(c.Ctx, ids, app.ApplyOptions{Progress: progress, Timeout: timeout})
+	options := app.ApplyOptions{Progress: progress, Timeout: timeout}
+	if !c.JSON {
+		options.Paused = func() {
+			c.Stderr.Printf("The ledger is paused. The plan is queued, and waits until a person runs `planledger resume`.\n")
+		}
+	}
+	result := c.App.Applying.Apply(c.Ctx, ids, options)
 	wipe()
 	return c.report(result, writeOutcome)
 }

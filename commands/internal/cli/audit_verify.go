@@ -68,7 +68,7 @@ func writeVerified(w *terminal.Writer, v app.Verified) {
 	}
 	w.Printf("%s %s, %s, in %s\n", terminal.Green.Of(verdict), app.Count(int(v.Events), "event"), app.Count(v.Plans, "plan"), v.Source)
 	if v.Projections {
-		w.Printf("The projections equal a fresh fold.\n")
+		w.Printf("The query database matches the events.\n")
 	}
 	list := func(heading string, lines []string) {
 		if len(lines) > 0 {

@@ -53,6 +53,9 @@ func runNotify(c *Call) error {
 			for _, e := range listed.Endpoints {
 				w.Printf("%s  %s  %v\n", e.Name, e.Service, e.On)
 			}
+			if c.Bool("test") {
+				w.Printf("Each endpoint has accepted a test message.\n")
+			}
 		})
 	}
 	if c.Bool("test") {

@@ -226,3 +226,17 @@ func TestSavingTheConfigKeepsTheEndpoints(t *testing.T) {
 		t.Errorf("%+v became %+v: %v, %v", before.Notify, after.Notify, err, again)
 	}
 }
+
+func TestAWebhooksTestMessageHasNoData(t *testing.T) {
+	r := fakeRemote(t, http.StatusOK)
+	endpoints, err := readEndpoints(load(t, `notify: [{webhook: "https://ops.example/hook", secretEnv: KEY}]`, "KEY="+strings.Repeat("Xy", 16)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := (&Notifier{endpoints: endpoints}).Test(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	if !strings.Contains(r.body, `"type":"test"`) || strings.Contains(r.body, `"data"`) {
+		t.Errorf("the body is %s", r.body)
+	}
+}

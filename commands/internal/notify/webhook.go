@@ -6,6 +6,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,8 +15,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/planledger/planledger/ledger"
 )
 
 // minKeyBytes is the least that Standard Webhooks allows.
@@ -32,7 +31,11 @@ func newWebhook(u *url.URL, variable, secret string) (sender, error) {
 			variable, minKeyBytes)
 	}
 	return func(ctx context.Context, n notice) error {
-		body, now := ledger.MustJSON(n), strconv.FormatInt(time.Now().Unix(), 10)
+		body, err := json.Marshal(n) // The ledger's own codec ignores omitzero.
+		if err != nil {
+			return err
+		}
+		now := strconv.FormatInt(time.Now().Unix(), 10)
 		mac := hmac.New(sha256.New, key)
 		_, _ = fmt.Fprintf(mac, "%s.%s.%s", n.ID, now, body)
 		return post(ctx, u, body, http.Header{
