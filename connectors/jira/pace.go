@@ -22,7 +22,7 @@ const (
 func (c *Connector) Width() int {
 	load, width := c.client.Load(), dataCenterWidth
 	// A site that pushes back, and does not say how much it takes, gets no more than that.
-	if c.client.Cloud() && (!load.Paced || load.Bucket > 0) {
+	if c.client.Cloud() && (load.Spacing == 0 || load.Bucket > 0) {
 		width = min(max(int(load.Latency/latencyPerStep), width), cloudWidth)
 	} else if load.Latency == 0 {
 		width = leastWidth // it may allow as few as two requests a second

@@ -14,6 +14,8 @@ import (
 const (
 	// fullBatch is how many read-backs are sent without waiting for more.
 	fullBatch = 25
+	// batchRequests is about how many requests are made while a batch fills.
+	batchRequests = 4 * fullBatch
 	// batchPatience bounds a batch's wait for the rate limiter.
 	batchPatience = 2 * time.Second
 )
@@ -64,13 +66,11 @@ func (s *scene) showsWrite(issue *rest.Issue, view rest.View) bool {
 }
 
 // inBulk reads an issue along with others. It gives nil if there were no others, or the read failed. It waits for them
-// for a part of a round trip or, where requests are scarcer than time, until the attempt's deadline.
+// for a part of a round trip or, where requests are scarcer than time, for as long as a batch takes to fill, but
+// not past the attempt's deadline.
 func (c *Connector) inBulk(id string, view rest.View, deadline ledger.Deadline) *rest.Issue {
 	load := c.client.Load()
-	linger := load.Latency / 4
-	if load.Paced {
-		linger = time.Until(deadline.At)
-	}
+	linger := max(load.Latency/4, min(load.Spacing*batchRequests, time.Until(deadline.At)))
 	b, full := c.join(id, view)
 	if !full {
 		select {

@@ -25,8 +25,8 @@ type Load struct {
 	Latency time.Duration
 	// Bucket is how many requests the site takes at once, or zero if it has not said.
 	Bucket int
-	// Paced is true while requests are spaced out to keep within a limit.
-	Paced bool
+	// Spacing is the time that is left between requests to keep within a limit, or zero if none is.
+	Spacing time.Duration
 }
 
 // Load says how the site has answered so far.
@@ -34,7 +34,7 @@ func (c *Client) Load() Load {
 	c.gauge.mu.Lock()
 	load := c.gauge.load
 	c.gauge.mu.Unlock()
-	load.Paced = c.limiter.site.limited(time.Now())
+	load.Spacing = c.limiter.site.spacing(time.Now())
 	return load
 }
 

@@ -75,9 +75,14 @@ func (l *limiter) forget(now time.Time) {
 
 // How a pace adapts. Processes that share a limit never talk, so each cuts its rate by a
 // share when it is pushed back and adds a constant while it is not, which draws them to
-// equal shares. The cubic term finds a lifted limit within seconds.
+// equal shares. The last term is flat while the rate is near the limit that was met, so that
+// few requests are refused, and then steep, to find a limit that has been lifted.
 const (
 	cut = 0.85
+	// doubling is the seconds after which that term has doubled the rate.
+	doubling = 18
+	// guessDoubling is the seconds in which a rate doubles while it is only a guess.
+	guessDoubling = 5
 	// firstRate is the least that we suppose a site to allow, until it says otherwise.
 	firstRate = 3.0
 	leastRate = 0.2
@@ -88,7 +93,7 @@ const (
 )
 
 func regrown(rate, seconds float64) float64 {
-	return rate*(1+0.01*seconds+0.0005*seconds*seconds*seconds) + 0.04*seconds
+	return rate*(1+0.01*seconds+math.Pow(seconds/doubling, 6)) + 0.04*seconds
 }
 
 // longWait is a wait that the caller should hear about, and not sit out.
@@ -102,8 +107,10 @@ type pace struct {
 	// rate was set at cutAt, and grows from resume, when the last pause ends.
 	rate          float64
 	cutAt, resume time.Time
-	ceiling       float64
-	ceilingEnd    time.Time
+	// guessed is true after a first cut. Its rate rests on one burst, which may have met an empty bucket.
+	guessed    bool
+	ceiling    float64
+	ceilingEnd time.Time
 	// next is the earliest time for the next request.
 	next time.Time
 	// served counts the accepted requests of the second that began at window, and of the one before.
@@ -135,26 +142,34 @@ func (p *pace) learn(s signal, admitted, now time.Time) {
 		p.ceiling, p.ceilingEnd = s.ceiling, now.Add(s.ceilingFor)
 	}
 	if !s.slower {
-		p.served++
+		// A refusal is quicker than an answer, so most of a burst that was served is heard of after the cut.
+		if p.served++; p.guessed && admitted.Before(p.cutAt) {
+			p.rate = max(p.rate, float64(p.served)*cut)
+		}
 		return
 	}
 	// Requests that were let go before the last cut say nothing about the rate since.
 	if !admitted.Before(p.cutAt) {
 		used := max(float64(max(p.served, p.servedBefore)), firstRate)
-		if now.Sub(p.resume) < calm {
+		first := now.Sub(p.resume) >= calm
+		if !first {
 			used = min(max(used, p.rate), p.adapted(now))
 		}
-		p.rate, p.cutAt = max(used*cut, leastRate), now.Add(time.Nanosecond)
+		p.rate, p.cutAt, p.guessed = max(used*cut, leastRate), now.Add(time.Nanosecond), first
 	}
 	p.resume = later(p.resume, now.Add(s.pause))
 	p.next = later(p.next, p.resume)
 }
 
 func (p *pace) adapted(now time.Time) float64 {
-	if quiet := now.Sub(p.resume); quiet < calm {
-		return regrown(p.rate, max(quiet.Seconds(), 0))
+	switch quiet := max(now.Sub(p.resume), 0); {
+	case quiet >= calm:
+		return math.Inf(1)
+	case p.guessed:
+		return p.rate * math.Exp2(quiet.Seconds()/guessDoubling)
+	default:
+		return regrown(p.rate, quiet.Seconds())
 	}
-	return math.Inf(1)
 }
 
 // book takes the time that the requests need at the present rate.
@@ -182,10 +197,11 @@ func (p *pace) due(admitted time.Time, made int) time.Duration {
 	return admitted.Add(p.span(now, made)).Sub(now)
 }
 
-func (p *pace) limited(now time.Time) bool {
+// spacing is the time between requests, which is zero unless they are paced.
+func (p *pace) spacing(now time.Time) time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return now.Before(p.ceilingEnd) || now.Sub(p.resume) < calm
+	return p.span(now, 1)
 }
 
 // charge books a request that is sent without waiting. The line pays for it.

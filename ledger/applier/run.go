@@ -11,6 +11,8 @@ import (
 const (
 	// usualWidth is how many steps of a set are applied side by side, unless their connector knows better.
 	usualWidth = 16
+	// firstWidth holds until a step has opened the site's connector, or has ended without it.
+	firstWidth = 1
 	// lookAhead bounds [ledger.Run.Next].
 	lookAhead = 8
 )
@@ -26,7 +28,10 @@ type widths struct{ connectors sync.Map }
 
 // of is how many steps may be under way on a site.
 func (w *widths) of(site string) int {
-	connector, _ := w.connectors.Load(site)
+	connector, met := w.connectors.Load(site)
+	if !met {
+		return firstWidth
+	}
 	if widener, ok := connector.(ledger.Widener); ok {
 		if width := widener.Width(); width > 0 {
 			return width

@@ -94,6 +94,7 @@ func (a *Applier) runSteps(ctx context.Context, steps []*ledger.Record, progress
 			continue
 		}
 		onSite[steps[t.step].Site]--
+		widths.connectors.LoadOrStore(steps[t.step].Site, nil)
 		// A step that an earlier run applied has left no check to share.
 		clean := t.err == nil && steps[t.step].State == ledger.Planned && t.record.State == ledger.Applied && t.record.Receipt.Verified
 		running, done, steps[t.step] = running-1, done+1, t.record

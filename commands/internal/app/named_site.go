@@ -87,6 +87,13 @@ func (n namedSite) Adopt(ctx context.Context, a *ledger.Attempt, key string) (le
 	return receipt, reworded(n.site, err)
 }
 
+func (n namedSite) Width() int {
+	if widener, ok := n.Connector.(ledger.Widener); ok {
+		return widener.Width()
+	}
+	return 0
+}
+
 func (n namedSite) Expands(request ledger.Step) bool {
 	expander, ok := n.Connector.(ledger.Expander)
 	return ok && expander.Expands(request)

@@ -60,7 +60,8 @@ func (c *contest) limited(ctx context.Context) error {
 				}
 				cells[i] = []string{
 					fmt.Sprintf("Triage of %d issues under %s, s", issues, row.name),
-					fmt.Sprintf("%.1f; %.2f requests an issue; %.1f%% refused", took, float64(served)/float64(issues), 100*float64(refused)/float64(served+refused)),
+					fmt.Sprintf("%.1f, of which %.1f to plan; %.2f requests an issue; %.1f%% refused",
+						took, s.planning.Seconds(), float64(served)/float64(issues), 100*float64(refused)/float64(served+refused)),
 					fmt.Sprintf("the limit's least: %.1f", least), fmt.Sprintf("%.2f", took/least), row.target,
 				}
 				return nil

@@ -22,6 +22,8 @@ type site struct {
 	*simulator.Server
 	distant *lab.Distant
 	home    lab.Home
+	// planning is how much of the last triage went on its plan.
+	planning time.Duration
 }
 
 // withSite runs a measurement on a site of its own. limits may be nil.
@@ -85,8 +87,9 @@ func (s *site) triage(ctx context.Context, keys []string) error {
 	if err := os.WriteFile(file, []byte(steps.String()), 0o600); err != nil {
 		return err
 	}
+	began := time.Now()
 	set, _, err := lab.RunJSON[lab.Planned](ctx, s.home.Program, "plan", file)
-	if err == nil {
+	if s.planning = time.Since(began); err == nil {
 		set, _, err = lab.RunJSON[lab.Planned](ctx, s.home.Program, "apply", set.PlanID)
 	}
 	if err == nil && set.Status != string(ledger.Applied) {
