@@ -14,8 +14,8 @@ import (
 const (
 	// fullBatch is how many read-backs are sent without waiting for more.
 	fullBatch = 25
-	// batchRequests is about how many requests are made while a batch fills.
-	batchRequests = 4 * fullBatch
+	// lull is how many paced requests may go by with no new read-back before a batch stops waiting.
+	lull = 25
 	// batchPatience bounds a batch's wait for the rate limiter.
 	batchPatience = 2 * time.Second
 )
@@ -66,23 +66,31 @@ func (s *scene) showsWrite(issue *rest.Issue, view rest.View) bool {
 }
 
 // inBulk reads an issue along with others. It gives nil if there were no others, or the read failed. It waits for them
-// for a part of a round trip or, where requests are scarcer than time, for as long as a batch takes to fill, but
+// for a part of a round trip or, where requests are scarcer than time, for as long as more keep coming, but
 // not past the attempt's deadline.
 func (c *Connector) inBulk(id string, view rest.View, deadline ledger.Deadline) *rest.Issue {
 	load := c.client.Load()
-	linger := max(load.Latency/4, min(load.Spacing*batchRequests, time.Until(deadline.At)))
-	b, full := c.join(id, view)
-	if !full {
+	b, size := c.join(id, view)
+	for seen := 0; size > seen && size < fullBatch; seen, size = size, c.sizeOf(b) {
 		select {
-		case <-time.After(linger):
+		case <-time.After(max(load.Latency/4, min(load.Spacing*lull, time.Until(deadline.At)))):
 		case <-b.sent:
+		}
+		if load.Spacing == 0 || deadline.Passed(time.Now()) {
+			break
 		}
 	}
 	b.send()
 	return b.issues[id]
 }
 
-func (c *Connector) join(id string, view rest.View) (b *batch, full bool) {
+func (c *Connector) sizeOf(b *batch) int {
+	c.readBacks.mu.Lock()
+	defer c.readBacks.mu.Unlock()
+	return len(b.ids)
+}
+
+func (c *Connector) join(id string, view rest.View) (b *batch, size int) {
 	c.readBacks.mu.Lock()
 	defer c.readBacks.mu.Unlock()
 	if b = c.readBacks.open; b == nil {
@@ -91,10 +99,10 @@ func (c *Connector) join(id string, view rest.View) (b *batch, full bool) {
 		c.readBacks.open = b
 	}
 	b.ids, b.view = append(b.ids, id), b.view.With(view)
-	if full = len(b.ids) == fullBatch; full {
+	if len(b.ids) == fullBatch {
 		c.readBacks.open = nil
 	}
-	return b, full
+	return b, len(b.ids)
 }
 
 func (c *Connector) sendBatch(b *batch) {
