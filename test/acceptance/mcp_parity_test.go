@@ -47,6 +47,8 @@ func parityCases() []parityCase {
 	conflicting.before = func(sim *jirasim.Server) { sim.Edit("ENG-2", "summary", "Changed by a colleague") }
 	stale := conflicting
 	stale.before = func(sim *jirasim.Server) { sim.Edit("ENG-2", "summary", "Changed once more") }
+	download := same("jira download ENG-6 build.log --confirm", "jira_download", `{"key":"ENG-6","name":"build.log","confirm":true}`, "")
+	download.before = func(sim *jirasim.Server) { sim.Attach("ENG-6", "build.log", 300) }
 	return []parityCase{
 		same("jira search project=ENG --limit 2", "jira_search", `{"jql":"project=ENG","limit":2}`, ""),
 		same("jira search project=", "jira_search", `{"jql":"project="}`, ledger.InputInvalid),
@@ -56,6 +58,7 @@ func parityCases() []parityCase {
 		same("jira attachments ENG-1", "jira_attachments", `{"key":"ENG-1"}`, ""),
 		same("jira attachments ENG-4 --name a.log", "jira_attachments", `{"key":"ENG-4","name":"a.log"}`, ledger.NotFound),
 		same("jira download ENG-1", "jira_download", `{"key":"ENG-1"}`, ledger.NotFound),
+		download,
 		same("jira fields --key ENG-1", "jira_fields", `{"key":"ENG-1"}`, ""),
 		same("jira history ENG-4 ENG-6 --limit 2", "jira_list", `{"what":"history","of":"ENG-4 ENG-6","limit":2}`, ""),
 		same("jira watchers ENG-4", "jira_list", `{"what":"watchers","of":"ENG-4"}`, ""),
