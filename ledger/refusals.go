@@ -60,6 +60,9 @@ func (r *Record) WhyNotApplicable() *Error {
 	case Rejected, Cancelled:
 		e = Errorf(PlanClosed, "plan %s was %s by %s", r.ID, r.State, r.EndedBy).
 			WithHint("Make a new plan if the write is still wanted.")
+		if r.State == Rejected {
+			e = e.WithNext(hint.AcceptRejection)
+		}
 		if r.Note != "" {
 			e.Message += ": " + r.Note
 		}

@@ -66,6 +66,16 @@ const (
 	ReconcileAll    Step = "Do not repeat the write. Run `planledger reconcile`."
 )
 
+// Steps for a write that someone else has decided against.
+const (
+	AskWhichValue Step = "Nothing was written, and their change stays. " +
+		"Ask them, or whoever wanted this write, which value is right. Plan it again only if they choose this one."
+	AcceptRejection Step = "Nothing was written. Tell whoever wanted this write, and give them any note. " +
+		"Do not plan it again unless the person who rejected it agrees."
+	ShowRules Step = "Tell whoever wanted this write, and do not work around the rule. " +
+		"Only a person can change the rules, which `planledger policy show` lists."
+)
+
 // Steps that correct a request.
 const (
 	CorrectInput Step = "Correct what the message names, and plan again."
@@ -81,7 +91,6 @@ const (
 	WriteAssignment Step = "Write it as in --set labels.add=urgent."
 	GiveReason      Step = "Plan it again with --reason."
 	LeaveOutKey     Step = "Leave out --key."
-	ShowRules       Step = "`planledger policy show` lists the rules. Only a person can change them."
 	ShowFields      Step = "Ask a person to add it to the policy's fields, with `planledger policy set`. Then plan again."
 	GiveCheckpoint  Step = "Give what `planledger audit checkpoint` printed, or a file that holds it."
 )

@@ -130,10 +130,14 @@ func (w *write) check(ctx context.Context) (context.Context, verdict, error) {
 		return admitted, verdict{receipt: seen.Landed}, nil
 	}
 	if changes := w.brief.Expect.Changes(w.brief.Plan, seen); len(changes) > 0 {
+		next := hint.ReplanAfterConflict.For(string(w.brief.Record.ID))
+		if w.brief.Plan.Facts.Overwrites() && len(w.brief.Expect.Overwrites(w.brief.Plan, seen)) > 0 {
+			next = hint.AskWhichValue // A retry would be refused.
+		}
 		seen.HashTexts(changes)
 		secret.MaskAll(w.secrets, &changes) // before a description cuts a value short
 		conflict := ledger.Errorf(ledger.Conflict, "%s has changed since it was planned: %s", cmp.Or(w.brief.Plan.Key, "the remote"), ledger.DescribeChanges(changes)).
-			WithNextFor(hint.ReplanAfterConflict, w.brief.Record.ID).
+			WithNext(next).
 			WithDetails(ledger.Details{Changes: changes})
 		return admitted, verdict{failure: w.about(conflict)}, nil
 	}

@@ -31,6 +31,41 @@ func TestAnAnswerSaysWhatToDoInstead(t *testing.T) {
 	}
 }
 
+func TestAHintDoesNotLeadPastAnothersDecision(t *testing.T) {
+	t.Parallel()
+	u, sim := jiraUser(t)
+	u.SetPolicy(`rules: [{operation: comment.add, effect: approve}, {operation: worklog.add, effect: deny}]`)
+	c := startMCP(t, u, mcpOptions{})
+
+	rejected := u.Plan("comment.add", "ENG-1", "text=Once.")
+	u.Person("reject", rejected).Wait().OK()
+	for _, tool := range []string{"ledger_apply", "ledger_retry"} {
+		requireText(t, c.fails(ledger.PlanClosed, tool, planIDArgument(rejected)).Hint, "Do not plan it again unless")
+	}
+
+	const worklog = `{"operation":"worklog.add","key":"ENG-1","input":{"timeSpent":"1h"}}`
+	requireText(t, c.fails(ledger.PolicyDenied, "jira_write_plan", worklog).Hint, "do not work around")
+
+	replaced, beside := u.Plan("field.update", "ENG-2", "summary=Mine"), u.Plan("field.update", "ENG-2", "priority=Low")
+	sim.Edit("ENG-2", "summary", "Theirs")
+	requireText(t, c.fails(ledger.Conflict, "ledger_apply", planIDArgument(replaced)).Hint, "which value is right")
+	requireText(t, c.fails(ledger.Conflict, "ledger_apply", planIDArgument(beside)).Hint, "planledger retry "+beside)
+	c.gives(ledger.Planned, "ledger_retry", planIDArgument(beside))
+}
+
+func TestAWaitingPlanCanMakeWayForASetThatHoldsItsWrite(t *testing.T) {
+	t.Parallel()
+	u, _ := jiraUser(t)
+	c := startMCP(t, u, mcpOptions{})
+	bare := u.Plan("sprint.close", "", "sprint=active")
+	const moving = `{"operation":"sprint.close","input":{"sprint":"active","moveUnfinishedTo":"next"}}`
+	requireText(t, c.fails(ledger.Duplicate, "jira_write_plan", moving).Hint, bare, "cancel it and plan this again")
+	c.gives(ledger.Cancelled, "ledger_cancel", planIDArgument(bare))
+	if set := c.gives(ledger.Planned, "jira_write_plan", moving); len(set.Steps) < 2 {
+		t.Errorf("no issue is moved in %s", ledger.MustJSON(set))
+	}
+}
+
 func TestAnAppliedStepGivesTheRealKeys(t *testing.T) {
 	t.Parallel()
 	c := startMCP(t, newParitySide(t).User, mcpOptions{})

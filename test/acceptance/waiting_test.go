@@ -25,7 +25,8 @@ func TestAWaitForAPlanThatIsNotQueuedEndsWithItsApproval(t *testing.T) {
 
 		waiting := u.Start("wait", id, "--timeout", "1h")
 		person := u.Person("approve", id, "--yes")
-		if shown := agent.result("ledger_show", `{"planId":"`+id+`","waitSeconds":60}`); shown.Error != nil || shown.Next != "planledger apply "+id {
+		if shown := agent.result("ledger_show", `{"planId":"`+id+`","waitSeconds":60}`); shown.Error != nil ||
+			shown.Next != "planledger apply "+id || len(shown.Events) > 0 {
 			t.Errorf("the agent got %s", ledger.MustJSON(shown))
 		}
 		person.Wait().OK()

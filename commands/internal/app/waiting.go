@@ -39,7 +39,11 @@ func (o *Outcomes) Wait(ctx context.Context, ids []string, timeout time.Duration
 func (o *Outcomes) ShowAfterWait(ctx context.Context, typed string, timeout time.Duration) Result {
 	waited := o.Wait(ctx, []string{typed}, timeout)
 	if ledger.CodeOf(waited.Err()) == ledger.PlanBlocked {
-		return o.queries.Show(ctx, typed)
+		shown := o.queries.Show(ctx, typed)
+		if shown.Plan != nil {
+			shown.Events = nil // No other end of a wait has them, and they repeat the plan at length.
+		}
+		return shown
 	}
 	return waited
 }

@@ -34,7 +34,9 @@ func setUpAgent(c *Call) error {
 	}
 	sandbox := c.App.Settings.InSandbox()
 	if sandbox && c.Bool("write") {
-		return ledger.Errorf(ledger.InputInvalid, "a sandbox's ledger is thrown away, so no agent is set up for it").WithHint("Leave the sandbox first.")
+		return ledger.Errorf(ledger.InputInvalid, "a sandbox's ledger is thrown away, so no agent is set up for it").
+			WithHint("Leave the sandbox first. To try an agent on the simulators, " +
+				"have its client run `planledger sandbox -- planledger mcp`.")
 	}
 	person, consent := c.dialogue(), c.Bool("write")
 	pending := slices.ContainsFunc(s.Files, agents.File.Pending)
