@@ -37,7 +37,9 @@ func Driver() ledger.Driver {
 			"kind says which id you give (build: buildId; pipelineRun: runId and pipelineId; pipeline: pipelineId; " +
 			"buildDefinition: definitionId; alias: pipelineAlias), " +
 			"url is a run's page or API route, which also selects its job, task or log, " +
-			"and raw adds the server's own payloads, which are large.",
+			"and raw adds the server's own payloads, which are large. " +
+			"A command's flags are its tool's arguments: `ado logs --log-id 2` is get_logs with logId 2. " +
+			"An applied run or rerun has only started: wait with get_status and waitSeconds, giving its key as buildId.",
 		Undescribed: []string{"project", "url", "raw", "limit", "cursor", "reason", "ttl", "idempotencyKey", "allowDuplicate"},
 		Prompts:     prompts(),
 		Sandbox:     connectors.Sandbox{Start: simulate},

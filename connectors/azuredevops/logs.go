@@ -35,6 +35,8 @@ type LogInfo struct {
 	Result string `json:"result,omitempty"`
 }
 
+func (l LogInfo) ofFailedTask() bool { return l.Type == timeline.Task && l.Result == rest.Failed }
+
 // LogListRequest asks for the logs of a run, or of the selected part.
 type LogListRequest struct {
 	RunRequest
@@ -150,6 +152,9 @@ func (s *Service) Log(ctx context.Context, r LogRequest) (*Log, error) {
 	if id == 0 && v.Scope == v.root && len(logs) > 0 {
 		id = logs[0].ID
 		out.Meta.Note = fmt.Sprintf("No part of the run was selected, so this is the first log of %d; `%s` shows the others. ", len(logs), v.command("logs list"))
+		if at := slices.IndexFunc(logs, LogInfo.ofFailedTask); at > 0 {
+			out.Meta.Note += fmt.Sprintf("The first failed task's is `%s`. ", v.command("logs", "--log-id", strconv.Itoa(logs[at].ID)))
+		}
 	}
 	if id == 0 {
 		out.Meta.Note, out.Next = v.whyNoLog(), v.command("logs list")

@@ -93,3 +93,22 @@ func TestTheSkillsChangeSetApplies(t *testing.T) {
 	u.OK("apply", string(u.Stdin(steps).OK("plan", "-").Result().PlanID))
 	requireWrites(t, sim, 5)
 }
+
+func TestAnUnselectedLogPointsToTheFailedOne(t *testing.T) {
+	t.Parallel()
+	c := startMCP(t, newParitySide(t).User, mcpOptions{})
+	requireText(t, c.text("azure_devops_get_logs", `{"kind":"build","buildId":102}`), "ado logs --build-id 102 --log-id 2`")
+	requireText(t, c.text("azure_devops_get_logs", `{"kind":"build","buildId":102,"logId":2}`), "undefined: discountFor")
+	if passed := c.text("azure_devops_get_logs", `{"kind":"build","buildId":101}`); strings.Contains(passed, "failed task") {
+		t.Errorf("nothing failed in %s", passed)
+	}
+}
+
+func TestAListedStepNamesItsSet(t *testing.T) {
+	t.Parallel()
+	u, _ := jiraUser(t)
+	c := startMCP(t, u, mcpOptions{})
+	set := c.gives(ledger.Planned, "jira_write_plan", `{"operation":"comment.add","jql":"key in (ENG-1, ENG-2)","input":{"text":"Seen."}}`)
+	c.gives(ledger.Applied, "ledger_apply", planIDArgument(string(set.PlanID)))
+	requireText(t, c.text("ledger_list", `{"key":"ENG-1"}`), `"setId":"`+string(set.PlanID))
+}

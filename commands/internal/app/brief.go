@@ -97,7 +97,9 @@ func (r Result) StepsFrom(cursor string) Result {
 func (r Result) Rows() Result {
 	r.Plans = slices.Clone(r.Plans)
 	for i, p := range r.Plans {
-		row := &Plan{PlanID: p.PlanID, Status: p.Status, Summary: p.Summary, Queued: p.Queued, Counts: p.Counts, Next: p.Next}
+		row := &Plan{
+			PlanID: p.PlanID, Status: p.Status, Summary: p.Summary, Queued: p.Queued, SetID: p.SetID, Counts: p.Counts, Next: p.Next,
+		}
 		if len(row.Summary) > summaryInARow {
 			row.Summary = strings.ToValidUTF8(row.Summary[:summaryInARow], "") + "…"
 		}
