@@ -2,7 +2,8 @@ package ledger
 
 import (
 	"slices"
-	"strings"
+
+	"github.com/planledger/planledger/internal/prose"
 )
 
 // RefuseApprover refuses a member whom a rule's approvers leave out, for any of the plans that await approval. Where
@@ -13,9 +14,10 @@ func (p Policy) RefuseApprover(name string, plans ...*Record) *Error {
 			continue
 		}
 		if rule, found := p.leavesOut(name, r); found {
-			approvers := strings.Join(rule.Approvers, ", ")
-			return Errorf(Forbidden, "%s may not approve this: the approvers of %q are %s", name, rule.Name, approvers).
-				WithHint("Ask one of them to approve it.").WithDetails(Details{PlanID: r.ID, Status: r.State, Rule: rule.Name})
+			approvers := prose.Join(rule.Approvers, "or")
+			return Errorf(Forbidden, "%s may not approve this: the rule %q needs approval by %s", name, rule.Name, approvers).
+				WithHint("Ask %s to approve it.", approvers).
+				WithDetails(Details{PlanID: r.ID, Status: r.State, Rule: rule.Name})
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/planledger/planledger/internal/hint"
+	"github.com/planledger/planledger/internal/prose"
 )
 
 // MemberChange gives a member what is set in it, and leaves the rest.
@@ -51,7 +52,7 @@ func (d *decider) addMember(m Member) *Error {
 func (d *decider) settleMember(m *Member, formerOwner string) *Error {
 	m.Roles = slices.Compact(slices.Sorted(slices.Values(m.Roles)))
 	if len(m.Roles) == 0 || slices.ContainsFunc(m.Roles, func(r Role) bool { return !slices.Contains(Roles(), r) }) {
-		return invalid("a member needs one or more of the roles %v", Roles())
+		return invalid("a member needs one or more of the roles %s", prose.Join(Roles(), "and"))
 	}
 	email, valid := ParseEmail(m.Email)
 	if m.Email != "" && !valid {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/segmentio/encoding/json"
 
+	"github.com/planledger/planledger/internal/prose"
 	"github.com/planledger/planledger/ledger"
 )
 
@@ -15,7 +16,8 @@ import (
 func (l *loadedStore) clauses(f Filter) ([]clause, error) {
 	for _, state := range f.States {
 		if stateCode(state) == 0 && state != ledger.Partial && state != Queued {
-			return nil, ledger.Errorf(ledger.InputInvalid, "%q is not a state", state).WithHint("Choose from %v.", ledger.States())
+			return nil, ledger.Errorf(ledger.InputInvalid, "%q is not a state", state).
+				WithHint("Choose %s.", prose.Join(ledger.States(), "or"))
 		}
 	}
 	var clauses []clause

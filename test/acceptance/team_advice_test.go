@@ -16,6 +16,9 @@ func TestATeamSaysWhatStandsInTheWay(t *testing.T) {
 	again := admin.Run("team", "add", "ada", "--role", "approver", "--email", "ada@example.com")
 	requireText(t, again.Fails(ledger.InputInvalid).Hint, "planledger team set")
 
+	ada.Person("team", "link", "http://127.0.0.1:8080").Expect("signs you in as ada").Wait().OK()
+	requireText(t, admin.Run("team", "add", "bo", "--output", "bo.creds").Fails(ledger.InputInvalid).Message, "planner, approver")
+
 	id := ada.Plan("comment.add", "ENG-1", "text=One")
 	ada.OK("pause")
 	waiting := ada.Person("apply", id).Expect("The ledger is paused.")

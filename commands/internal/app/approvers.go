@@ -3,7 +3,7 @@ package app
 import (
 	"context"
 
-	"github.com/planledger/planledger/commands/internal/settings"
+	"github.com/planledger/planledger/internal/prose"
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/projections"
 )
@@ -34,5 +34,5 @@ func (p *Plan) WhoApproves() string {
 	case len(p.Approvers) == 0:
 		return "nobody, until the policy or a member's roles change"
 	}
-	return settings.Join(p.Approvers, "or")
+	return prose.Join(p.Approvers, "or")
 }

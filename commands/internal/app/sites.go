@@ -5,6 +5,7 @@ import (
 
 	"github.com/planledger/planledger/commands/internal/settings"
 	"github.com/planledger/planledger/connectors"
+	"github.com/planledger/planledger/internal/prose"
 	"github.com/planledger/planledger/ledger"
 )
 
@@ -76,7 +77,7 @@ func Titles(drivers []*connectors.Declaration, conjunction string) string {
 	for _, d := range drivers {
 		titles = append(titles, d.Title)
 	}
-	return settings.Join(titles, conjunction)
+	return prose.Join(titles, conjunction)
 }
 
 // SetUp lists the sites that have an address.

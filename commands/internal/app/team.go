@@ -9,6 +9,7 @@ import (
 
 	"github.com/planledger/planledger/commands/internal/settings"
 	"github.com/planledger/planledger/commands/internal/userfile"
+	"github.com/planledger/planledger/internal/prose"
 	"github.com/planledger/planledger/ledger"
 	"github.com/planledger/planledger/ledger/client"
 	"github.com/planledger/planledger/ledger/input"
@@ -65,7 +66,8 @@ func (t *Team) FitForAgent(ctx context.Context, agent string) error {
 	if !ledger.ValidMemberName(member) {
 		member = agent
 	}
-	return ledger.Errorf(ledger.Forbidden, "the credentials of %s have the roles %v, so an agent with them could approve plans", caller.Name, caller.Roles).
+	return ledger.Errorf(ledger.Forbidden, "the credentials of %s have roles (%s) with which an agent could approve plans",
+		caller.Name, prose.Join(caller.Roles, "and")).
 		WithHint("Make the agent a member of its own. An admin runs `planledger team add %[1]s --role planner --output %[1]s.creds`. "+
 			"Then run `%[2]s=%[1]s.creds planledger setup --agent %[3]s`.", member, settings.TeamVar, agent)
 }
@@ -166,7 +168,8 @@ func sameEnrolment(old, m ledger.Member) bool {
 func parseRoles(typed []string, hint string) (roles []ledger.Role, err error) {
 	names := namesIn(typed)
 	if len(names) == 0 {
-		return nil, ledger.Errorf(ledger.InputInvalid, "a member needs one or more of the roles %v", ledger.Roles()).WithHint("%s", hint)
+		return nil, ledger.Errorf(ledger.InputInvalid, "a member needs one or more of the roles %s", prose.Join(ledger.Roles(), "and")).
+			WithHint("%s", hint)
 	}
 	var problems ledger.Problems
 	for _, name := range names {

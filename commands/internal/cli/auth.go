@@ -11,6 +11,7 @@ import (
 	"github.com/planledger/planledger/commands/internal/settings"
 	"github.com/planledger/planledger/commands/internal/userfile"
 	"github.com/planledger/planledger/connectors"
+	"github.com/planledger/planledger/internal/prose"
 	"github.com/planledger/planledger/internal/terminal"
 	"github.com/planledger/planledger/ledger"
 )
@@ -122,11 +123,11 @@ func (c *Call) remote() (site settings.Site, _ error) {
 	case typed != "":
 		// The argument is never quoted: it may be a token.
 		choices := slices.DeleteFunc(names, func(one string) bool { return slices.Contains(driverWords(drivers), one) })
-		return site, c.Usage("the remote is %s, and a token is never an argument", settings.Join(append(driverWords(drivers), choices...), "or"))
+		return site, c.Usage("the remote is %s, and a token is never an argument", prose.Join(append(driverWords(drivers), choices...), "or"))
 	case len(sites) == 0:
 		return site, c.App.Sites.NoneSetUp()
 	case len(sites) > 1:
-		return site, c.Usage("several remotes are set up, so name one: %s", settings.Join(names, "or"))
+		return site, c.Usage("several remotes are set up, so name one: %s", prose.Join(names, "or"))
 	default:
 		site = sites[0]
 	}

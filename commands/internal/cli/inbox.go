@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/planledger/planledger/commands/internal/app"
-	"github.com/planledger/planledger/commands/internal/settings"
+	"github.com/planledger/planledger/internal/prose"
 	"github.com/planledger/planledger/internal/terminal"
 	"github.com/planledger/planledger/ledger"
 )
@@ -175,7 +175,7 @@ func (in *inbox) choose(choices []choice) (word string, _ error) {
 		case err != nil:
 			return "", err
 		case at < 0:
-			in.person.Printf("Type %s, and then Enter.\n", settings.Join(keys, "or"))
+			in.person.Printf("Type %s, and then Enter.\n", prose.Join(keys, "or"))
 		case choices[at].word == "quit":
 			return "", io.EOF
 		default:

@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/planledger/planledger/commands/internal/gateway"
 	"github.com/planledger/planledger/commands/internal/notify"
+	"github.com/planledger/planledger/internal/prose"
 	"github.com/planledger/planledger/internal/terminal"
 	"github.com/planledger/planledger/ledger"
 )
@@ -51,7 +52,7 @@ func runNotify(c *Call) error {
 	list := func() error {
 		return c.Print(listed, func(w *terminal.Writer) {
 			for _, e := range listed.Endpoints {
-				w.Printf("%s  %s  %v\n", e.Name, e.Service, e.On)
+				w.Printf("%s  %s  %s\n", e.Name, e.Service, prose.Join(e.On, "and"))
 			}
 			if c.Bool("test") {
 				w.Printf("Each endpoint has accepted a test message.\n")

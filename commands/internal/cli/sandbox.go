@@ -11,8 +11,8 @@ import (
 
 	"github.com/planledger/planledger/commands/internal/app"
 	"github.com/planledger/planledger/commands/internal/sandbox"
-	"github.com/planledger/planledger/commands/internal/settings"
 	"github.com/planledger/planledger/connectors"
+	"github.com/planledger/planledger/internal/prose"
 	"github.com/planledger/planledger/internal/terminal"
 	"github.com/planledger/planledger/ledger"
 )
@@ -25,7 +25,7 @@ func sandboxCommand(drivers []*connectors.Declaration) Command {
 	return Command{
 		Name: "sandbox", Args: "[-- COMMAND...]",
 		Summary: "try it on simulators, with a throwaway ledger",
-		Doc: "It serves a simulated " + settings.Join(simulated, "and") + " on loopback. " +
+		Doc: "It serves a simulated " + prose.Join(simulated, "and") + " on loopback. " +
 			"With a command, it runs that command against them and exits with its status. " +
 			"Without one, it prints the environment to use and serves until it is interrupted.\n\n" +
 			"Your own ledger, config, team, keychain and tokens are out of its reach, even if a shell exports them again. " +

@@ -10,6 +10,7 @@ import (
 	"github.com/planledger/planledger/commands/internal/app"
 	"github.com/planledger/planledger/commands/internal/settings"
 	"github.com/planledger/planledger/connectors"
+	"github.com/planledger/planledger/internal/prose"
 	"github.com/planledger/planledger/internal/secret"
 	"github.com/planledger/planledger/internal/terminal"
 	"github.com/planledger/planledger/ledger"
@@ -93,7 +94,7 @@ func setUpSites(c *Call, drivers []*connectors.Declaration) error {
 			flags, tokens = append(flags, "--"+setupFlags(d)[0].Names()[0]), append(tokens, d.Tokens[:min(len(d.Tokens), 1)]...)
 		}
 		return c.Usage("%s, so nobody can be asked: give %s, with the token in %s",
-			c.App.Settings.WhyNoPerson(), settings.Join(flags, "or"), settings.Join(tokens, "or"))
+			c.App.Settings.WhyNoPerson(), prose.Join(flags, "or"), prose.Join(tokens, "or"))
 	}
 	if !s.asking {
 		drivers = flagged

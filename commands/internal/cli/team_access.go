@@ -100,11 +100,16 @@ func teamLinkCommand() Command {
 			if err != nil {
 				return err
 			}
+			caller, err := c.App.Connection.Caller(c.Ctx)
+			if err != nil {
+				return err
+			}
 			return c.Print(struct {
 				URL       string    `json:"url"`
 				ExpiresAt time.Time `json:"expiresAt"`
 			}{origin.Link(secret), expiry}, func(w *terminal.Writer) {
-				w.Printf("Open this link within five minutes, and keep it to yourself:\n\n  %s\n", terminal.Cyan.Of(origin.Link(secret)))
+				w.Printf("This link signs you in as %s. Open it within five minutes, and keep it to yourself:\n\n  %s\n",
+					caller.Name, terminal.Cyan.Of(origin.Link(secret)))
 			})
 		},
 	}

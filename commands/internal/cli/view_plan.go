@@ -198,7 +198,11 @@ func writeEvidence(w *terminal.Writer, p *app.Plan) {
 		w.Field("Doubt", u.Reason)
 		w.Field("Seen", u.Seen)
 		w.Field("Look at", u.LookAt)
-		w.Field("Settles", terminal.Relative(u.SettlesAt)+"; the write could land until then")
+		if u.Settled() {
+			w.Field("Settled", terminal.Relative(u.SettlesAt))
+		} else {
+			w.Field("Settles", terminal.Relative(u.SettlesAt)+"; the write could land until then")
+		}
 		w.Printf("%s %s\n", terminal.Dim.Of("If there "), u.IfApplied)
 		w.Printf("%s %s\n", terminal.Dim.Of("If not   "), u.IfNotApplied)
 	}

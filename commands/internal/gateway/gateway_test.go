@@ -70,7 +70,7 @@ func TestAnAgentPlansItsOwnerApprovesAndAnApplierWritesOnce(t *testing.T) {
 		}
 	})
 	t.Run("an approver whom the rule does not name", func(t *testing.T) {
-		want(t, r.SignedIn("priya").Send(approve, approval), http.StatusConflict, `the approvers of "all" are dana`)
+		want(t, r.SignedIn("priya").Send(approve, approval), http.StatusConflict, `the rule "all" needs approval by dana`)
 	})
 	t.Run("a request from another origin", func(t *testing.T) {
 		for _, origin := range []string{"https://elsewhere.example", "http://127.0.0.1:1", "null", ""} {

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/planledger/planledger/connectors"
+	"github.com/planledger/planledger/internal/prose"
 	"github.com/planledger/planledger/ledger"
 )
 
@@ -87,7 +88,7 @@ func (site Site) Missing() error {
 	}
 	hint := "Run `planledger setup`"
 	if variables := site.variables(); len(variables) > 0 {
-		hint += ", or set " + Join(append(variables, site.Driver.Tokens[:min(len(site.Driver.Tokens), 1)]...), "and")
+		hint += ", or set " + prose.Join(append(variables, site.Driver.Tokens[:min(len(site.Driver.Tokens), 1)]...), "and")
 	}
 	if hint += "."; site.Driver.Sandbox.Start != nil {
 		hint += " `planledger sandbox` needs no account."
@@ -104,14 +105,6 @@ func (site Site) variables() (names []string) {
 		}
 	}
 	return names
-}
-
-// Join lists words as a sentence does: "a, b and c".
-func Join(words []string, conjunction string) string {
-	if len(words) < 2 {
-		return strings.Join(words, "")
-	}
-	return strings.Join(words[:len(words)-1], ", ") + " " + conjunction + " " + words[len(words)-1]
 }
 
 // Sites lists each driver's default site, whether or not it is set up, and then the named ones. If a file has a

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/planledger/planledger/commands/internal/app"
-	"github.com/planledger/planledger/commands/internal/settings"
+	"github.com/planledger/planledger/internal/prose"
 	"github.com/planledger/planledger/ledger"
 )
 
@@ -37,7 +37,7 @@ const mostNamed = 5
 
 func (v *viewer) anyOf(kind string, roles ...ledger.Role) string {
 	if names := v.Ledger.Holders(roles...); len(names) > 0 && len(names) <= mostNamed {
-		return kind + " (" + settings.Join(names, "or") + ")"
+		return kind + " (" + prose.Join(names, "or") + ")"
 	}
 	return kind
 }
@@ -177,7 +177,7 @@ func (c card) Outlook() string {
 	case c.Ledger.Paused:
 		return "It is queued, but the ledger is paused until " + c.Judges() + " resumes."
 	case len(unserved) > 0:
-		return "It is queued, but no applier is running for " + settings.Join(unserved, "or") + ". It waits until " +
+		return "It is queued, but no applier is running for " + prose.Join(unserved, "or") + ". It waits until " +
 			c.anyOf("someone with an applier's rights", ledger.ApplierRole) + " starts `planledger applier`."
 	case c.AwaitsApproval():
 		return "It is queued: once approved, an applier writes it."
