@@ -22,7 +22,8 @@ func (r *RunRef) FromFlags() error {
 		r.Kind = KindPipelineRun
 	default:
 		return ledger.Errorf(ledger.InputInvalid,
-			"name the run in one way: its URL, --build-id, or --run-id with --pipeline-id")
+			"name the run in one way: its id, its URL, --build-id, or --run-id with --pipeline-id").
+			WithHint("Run `planledger ado builds list` to see the ids of runs.")
 	}
 	return nil
 }

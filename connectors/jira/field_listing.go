@@ -121,6 +121,13 @@ func (s *scene) refuseUnlisted(ctx context.Context, name string, known []rest.Fi
 
 func (d *draft) notAllowed(name string, allowed []string) {
 	instead := otherWay(name)
+	// These may name custom fields, so otherWay must not claim them.
+	switch lower := strings.ToLower(name); lower {
+	case "label", "component":
+		instead = "; use " + lower + "s, or " + lower + "s.add to keep those that the issue has"
+	case "title":
+		instead = "; use " + summaryField
+	}
 	if list, edit, _ := strings.Cut(name, "."); edit == "add" || edit == "remove" {
 		instead = "; dots work only in --set, so nest it: {" + string(quoted(list)) + `: {"` + edit + `": [...]}}`
 	}

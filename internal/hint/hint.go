@@ -84,7 +84,7 @@ const (
 	FindField Step = "Use the operation or key that the message names, if it names one. " +
 		"Otherwise check the field's name with `planledger jira fields`. Then plan again."
 	CancelInstead Step = "Nothing was planned. To stop a plan that has not been sent yet, use `planledger cancel`."
-	ListIDs       Step = "Run `planledger list` to see the ids, or add --sets for those of change sets."
+	ListIDs       Step = "Run `planledger list` to see the ids. Add --key KEY for one issue's plans, or --sets for change sets."
 	CheckID       Step = "Check the id with `planledger list`, " +
 		"and that PLANLEDGER_HOME and PLANLEDGER_TEAM are the same as where it was planned."
 	PlanTogether    Step = "Give an issue's key, or plan both writes with `planledger plan FILE`."

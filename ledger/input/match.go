@@ -52,13 +52,23 @@ func MatchName(field, typed string, names []string) (string, *ledger.Problem) {
 func labels[T any](typed string, choices []T, names func(T) []string) []string {
 	var near, far []string
 	typed = strings.ToLower(typed)
+	var named [][]string
+	uses := map[string]int{}
 	for _, c := range choices {
-		switch all := names(c); {
-		case len(all) == 0:
-		case strings.Contains(strings.ToLower(all[0]), typed):
-			near = append(near, all[0])
-		default:
-			far = append(far, all[0])
+		if all := names(c); len(all) > 0 {
+			named = append(named, all)
+			uses[all[0]]++
+		}
+	}
+	for _, all := range named {
+		label := all[0]
+		if uses[label] > 1 {
+			label = fullLabel(all)
+		}
+		if strings.Contains(strings.ToLower(all[0]), typed) {
+			near = append(near, label)
+		} else {
+			far = append(far, label)
 		}
 	}
 	return append(near, far...)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -90,7 +89,7 @@ func (p Planner) expansionOf(ctx context.Context, d *draft, policy ledger.Policy
 	case err != nil:
 		return nil, err
 	case len(expansion.Steps) == 0:
-		return nil, ledger.Errorf(ledger.NoChange, "%s", cmp.Or(strings.Join(expansion.Notes, "\n"), "it stands for no write")).
+		return nil, ledger.Errorf(ledger.NoChange, "%s", listed("there is no write to plan", expansion.Notes)).
 			WithHint("There is nothing to do.")
 	}
 	return &expansion, nil

@@ -92,8 +92,10 @@ func elsewhere(commands []Command, path, word string) string {
 			meant = append(meant, c.Name)
 		case name == "full" && path == group && slices.Contains([]string{"view", "show", "get", "issue"}, word):
 			meant = append(meant, c.Name)
-		case name == "plan" && (path == "" || path == group) && c.Plans != nil && c.Plans(word):
-			meant = append(meant, c.Name+" "+word)
+		case name == "plan" && (path == "" || path == group) && c.Plans != nil:
+			if _, found := c.Plans(word); found {
+				meant = append(meant, c.Name+" "+word)
+			}
 		}
 	}
 	return strings.Join(meant, " or ")
@@ -136,7 +138,7 @@ func (l *line) readFlags(words []string) {
 			for _, f := range known {
 				names = append(names, "--"+f.Names()[0])
 			}
-			l.unknown("flag", typed, nearest(typed, names))
+			l.unknown("flag", typed, cmp.Or(l.asInput(typed), nearest(typed, names)))
 			continue
 		case joined || !flag.TakesValue():
 		// "--reason --queue" lacks a value, and must not lose a flag as well.
@@ -153,6 +155,34 @@ func (l *line) readFlags(words []string) {
 		seen[flag] = true
 		l.flags = append(l.flags, word)
 	}
+}
+
+// asInput gives NAME=VALUE for a flag that has the name of an input of the line's operation, and else "".
+func (l *line) asInput(flag string) string {
+	op, _ := l.operation()
+	for _, p := range op.Params {
+		if strings.EqualFold(p.Name, strings.ReplaceAll(flag, "-", "")) {
+			return p.Name + "=VALUE"
+		}
+	}
+	return ""
+}
+
+// operation is the one that the arguments read so far name, if the command plans operations.
+func (l *line) operation() (ledger.Operation, bool) {
+	if l.command == nil || l.command.Plans == nil || len(l.args) == 0 {
+		return ledger.Operation{}, false
+	}
+	return l.command.Plans(l.args...)
+}
+
+// helpTopic is the line's command, with no operation but the one that the line names.
+func (l *line) helpTopic() Command {
+	c := *l.command
+	if op, found := l.operation(); found {
+		c.Operations = []ledger.Operation{op}
+	}
+	return c
 }
 
 func (l *line) unknown(kind, typed, meant string) {

@@ -26,8 +26,8 @@ type Command struct {
 	Flags    []Flag
 	// Operations are those whose inputs the help lists.
 	Operations []ledger.Operation
-	// Plans, if set, reports whether a word names one of the operations, in full or for short.
-	Plans  func(word string) bool
+	// Plans, if set, finds the operation that one or more words open with, named in full or for short.
+	Plans  func(words ...string) (ledger.Operation, bool)
 	Hidden bool
 	// OwnsStdout is for a command whose stdout is not its result, such as a
 	// server on stdio. Its errors go to stderr, as text.

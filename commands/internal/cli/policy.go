@@ -18,7 +18,7 @@ func policyShowCommand() Command {
 			if err != nil {
 				return err
 			}
-			return c.printPolicy(policy)
+			return c.printPolicy(policy, "")
 		},
 	}
 }
@@ -37,7 +37,7 @@ func policySetCommand() Command {
 			if err := c.App.Governing.SetPolicy(c.Ctx, policy); err != nil {
 				return err
 			}
-			return c.printPolicy(policy)
+			return c.printPolicy(policy, "# This policy is now in force.\n")
 		},
 	}
 }
@@ -50,7 +50,8 @@ func (c *Call) readPolicy() (ledger.Policy, error) {
 	return c.App.Governing.ReadPolicy(c.Ctx, f)
 }
 
-func (c *Call) printPolicy(policy ledger.Policy) error {
+// printPolicy puts the heading, a YAML comment, above the text form.
+func (c *Call) printPolicy(policy ledger.Policy, heading string) error {
 	// Going by way of JSON gives the YAML the same keys, in the same order.
 	var doc yaml.Node
 	if err := yaml.Unmarshal(terminal.EscapeJSON(ledger.MustJSON(policy)), &doc); err != nil {
@@ -64,7 +65,7 @@ func (c *Call) printPolicy(policy ledger.Policy) error {
 	if err != nil {
 		return err
 	}
-	return c.Print(policy, func(w *terminal.Writer) { _, _ = w.Write(text) })
+	return c.Print(policy, func(w *terminal.Writer) { _, _ = w.Write(append([]byte(heading), text...)) })
 }
 
 // restyle gives each key, rule and cap a line, and drops needless quotes.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -29,6 +30,18 @@ func verbsOf(d *connectors.Declaration) []connectors.Verb {
 	})
 }
 
+// leadingOperation finds the operation that the words open with, and gives back the other words.
+func leadingOperation(d *connectors.Declaration, words []string) (ledger.Operation, []string, error) {
+	// "sprint close" would otherwise move an issue called close.
+	if len(words) > 1 {
+		if op, err := app.OperationOf(d, words[0]+"."+words[1]); err == nil {
+			return op, words[2:], nil
+		}
+	}
+	op, err := operationCalled(d, words[0])
+	return op, words[1:], err
+}
+
 // operationCalled finds an operation by its name or its verb.
 func operationCalled(d *connectors.Declaration, word string) (ledger.Operation, error) {
 	var words []string
@@ -39,6 +52,9 @@ func operationCalled(d *connectors.Declaration, word string) (ledger.Operation, 
 		words = append(words, v.Word)
 	}
 	op, err := app.OperationOf(d, word)
+	if err != nil && slices.Contains([]string{".csv", ".tsv", ".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(word))) {
+		return op, ledger.AsError(err).WithHint("To plan the writes in a file, run `planledger plan FILE`.")
+	}
 	if meant := nearest(word, words); err != nil && meant != "" {
 		return op, ledger.AsError(err).WithHint("Did you mean %s? %s", meant, ledger.AsError(err).Hint)
 	}

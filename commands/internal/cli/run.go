@@ -63,7 +63,7 @@ func Run(ctx context.Context, a *app.App, streams Streams, args []string) int {
 	case clash != nil:
 		return c.finish(clash)
 	case l.help && l.command != nil:
-		commandHelp(c.Stdout, *l.command)
+		commandHelp(c.Stdout, l.helpTopic())
 		return 0
 	case l.fault != nil:
 		return c.finish(l.fault)
@@ -86,7 +86,7 @@ func (c *Call) run(l *line) error {
 		OnUsageError:   func(_ *urfave.Context, err error, _ bool) error { return l.fail("%v", err) },
 		Action: func(flags *urfave.Context) error {
 			if c.flags = flags; flags.Bool("help") {
-				commandHelp(c.Stdout, *l.command)
+				commandHelp(c.Stdout, l.helpTopic())
 				return nil
 			}
 			return l.command.Run(c)

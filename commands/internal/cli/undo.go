@@ -5,6 +5,7 @@ import (
 
 	"github.com/planledger/planledger/commands/internal/app"
 	"github.com/planledger/planledger/commands/internal/when"
+	"github.com/planledger/planledger/internal/hint"
 )
 
 func undoCommand() Command {
@@ -40,7 +41,7 @@ func runUndo(c *Call) error {
 	// A script's unset variable must not widen what is taken back.
 	blank := c.IsSet("actor") && by.Actor == "" || c.IsSet("label") && by.Label == ""
 	if len(c.Args) > 0 || by == (app.Author{}) || blank || since.IsZero() {
-		return c.Usage("give either ids, or --since with a name for --actor or --label")
+		return c.Usage("give either ids, or --since with a name for --actor or --label").WithNext(hint.ListIDs)
 	}
 	return c.reportOrAsk(c.App.Planning.UndoBy(c.Ctx, by, since, terms))
 }

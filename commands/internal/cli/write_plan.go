@@ -37,9 +37,9 @@ func writePlanCommands(drivers []*connectors.Declaration) (commands []Command) {
 			c.Flags = append(c.Flags, textFlag(name, "plan the write for every issue that this `QUERY` matches, as one change set; give no key"))
 		}
 		c.Operations = d.Operations
-		c.Plans = func(word string) bool {
-			_, err := operationCalled(d, word)
-			return err == nil
+		c.Plans = func(words ...string) (ledger.Operation, bool) {
+			op, _, err := leadingOperation(d, words)
+			return op, err == nil
 		}
 		c.Run = func(c *Call) error { return runWritePlan(c, d) }
 		if commands = append(commands, c); d.WritePlan.Alias != "" {
@@ -70,13 +70,7 @@ func runWritePlan(c *Call, d *connectors.Declaration) error {
 	if len(words) == 0 || words[0] == "" {
 		return c.Usage("--operation is missing")
 	}
-	// "sprint close" would otherwise move an issue called close.
-	if len(words) > 1 {
-		if meant, err := app.OperationOf(d, words[0]+"."+words[1]); err == nil {
-			words = append([]string{meant.Name}, words[2:]...)
-		}
-	}
-	op, err := operationCalled(d, words[0])
+	op, words, err := leadingOperation(d, words)
 	if err != nil {
 		return err
 	}
@@ -94,9 +88,12 @@ func runWritePlan(c *Call, d *connectors.Declaration) error {
 			return err
 		}
 	}
-	p, err := readPhrase(d, op, words[1:], c.IsSet("key") || c.IsSet(query), flagged)
+	p, err := readPhrase(d, op, words, c.IsSet("key") || c.IsSet(query), flagged)
 	if err != nil {
 		return err
+	}
+	if query != "" && strings.Contains(p.key, ",") && !strings.Contains(p.key, "://") {
+		return c.Usage("a plan takes one key, not a list").WithHint("For several keys, give --%s in place of KEY.", query)
 	}
 	write := ledger.Step{Intent: ledger.Intent{Operation: op.Name, Key: cmp.Or(c.String("key"), p.key)}, Query: c.String(query)}
 	if write.Input, err = c.operationInput(op, slices.Concat(p.assignments, flagged)); err != nil {
