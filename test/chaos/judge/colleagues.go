@@ -119,6 +119,15 @@ func (h history) checked(w landed, free time.Time) time.Time {
 	return first
 }
 
+// putBackUnseen reports whether an edit was put back before the last read that can have been the write's check. That
+// check then found the value that was planned, even if an earlier read, for another plan, found the edit.
+func (h history) putBackUnseen(w landed, e Edit) bool {
+	return slices.ContainsFunc(h.edits[w.Watches], func(back Edit) bool {
+		readAfter := func(read time.Time) bool { return read.After(back.At) && read.Before(w.Began) }
+		return back.PutBack && back.Field == e.Field && back.At.After(e.At) && slices.ContainsFunc(h.reads[w.Watches], readAfter)
+	})
+}
+
 // sharedRead is the earliest read that a step can have shared with those before it: one from the two seconds before its
 // write, and a margin for the requests' own time. What a colleague did after that read must be in the receipt.
 func (h history) sharedRead(w landed, free time.Time) (first time.Time, ok bool) {
@@ -186,6 +195,7 @@ func (v *Verdict) colleagues(h history, w landed, events []*ledger.Event) {
 	checked := h.checked(w, s.free)
 	for _, e := range h.standing(w, checked) {
 		switch {
+		case h.putBackUnseen(w, e):
 		case e.At.After(s.planned):
 			broke(StaleWrite, e)
 		case e.At.After(s.asked) && w.erases(e):

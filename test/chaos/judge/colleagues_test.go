@@ -40,13 +40,19 @@ func colleagueCases() map[string]colleagueCase {
 	told := ledger.Receipt{Overwritten: report("summary", "Dana", "theirs")}
 	byUser, byLedger := &ledger.Origin{RetryOf: "1"}, &ledger.Origin{RetryOf: "1", Automatic: true}
 	early, gap, firstRead := edit(20, "summary"), edit(55, "summary"), []time.Time{at(15)}
-	putBack := edit(22, "summary")
-	putBack[0].PutBack = true
+	putBack := func(second int) []judge.Edit {
+		back := edit(second, "summary")
+		back[0].PutBack = true
+		return slices.Concat(early, back)
+	}
 	return map[string]colleagueCase{
 		"before planning": {edits: edit(5, "summary")},
 		"after the write": {edits: edit(65, "summary")},
 		"not watched":     {edits: edit(20, "sprint")},
-		"put back":        {edits: slices.Concat(early, putBack)},
+		"put back":        {edits: putBack(22)},
+
+		"put back after another plan's check": {edits: putBack(35), reads: []time.Time{at(30)}},
+		"put back only after the check":       {edits: putBack(45), reads: []time.Time{at(30)}, want: stale},
 
 		"before the check":                 {edits: early, want: stale},
 		"a comment before the check":       {edits: edit(20, judge.NewComment), operation: "comment.add", want: stale},
