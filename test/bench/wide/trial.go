@@ -89,7 +89,7 @@ func (t *trial) addWebhook() error {
 
 // requests counts those that the sites have had.
 func (t *trial) requests() int {
-	return int(t.jira.Faults.Counts().Requests + t.ado.Faults.Counts().Requests)
+	return t.jira.Faults.Counts().Requests + t.ado.Faults.Counts().Requests
 }
 
 func (t *trial) close() (err error) {
