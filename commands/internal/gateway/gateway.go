@@ -78,7 +78,7 @@ func Start(ctx context.Context, a *app.App, o Options) (*Gateway, error) {
 	g.roster = newRoster(g.service.Members)
 	g.cookies = cookies{origin: g.URL, key: g.service.Secret("cookies of " + string(g.URL))}
 	g.sessionKey = g.service.Secret("MCP sessions")
-	g.agents = mcp.NewRemote(ctx, a, string(g.URL))
+	g.agents = mcp.NewRemote(ctx, a, string(g.URL), g.log)
 	g.routes = g.newRoutes()
 	g.warnOfSetup(ctx)
 	g.server = httpserver.Start(listener, &http.Server{

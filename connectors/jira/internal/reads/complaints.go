@@ -46,7 +46,8 @@ func (r *Reader) findChecked(
 	}
 	found, err := r.find(ctx, jql, view, limit, cursor)
 	if err != nil {
-		if e := ledger.AsError(err); e.Code == ledger.InputInvalid && e.Details.HTTPStatus == http.StatusBadRequest && cursor == "" {
+		e := ledger.AsError(err)
+		if e.Code == ledger.InputInvalid && e.Details != nil && e.Details.HTTPStatus == http.StatusBadRequest && cursor == "" {
 			return found, e.WithHint("%s", queryHint(jql))
 		}
 		return found, err
