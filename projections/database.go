@@ -19,7 +19,7 @@ import (
 
 // schemaVersion changes with the tables, the index's terms, or what a record holds.
 // A file of another version is rebuilt. [ReadEvents] relies on the table blocks staying as it is.
-const schemaVersion = 6
+const schemaVersion = 7
 
 // table holds checksummed blobs under integer keys.
 type table int
@@ -51,8 +51,13 @@ func (t table) String() string {
 const sumBytes = 8
 
 // checksum covers the row's table and key too, so that an intact row in the wrong place fails.
+//
+// It must never change for plans and blocks. A member who runs an earlier release works out the first to verify the
+// ledger, and a salvage reads the second from a file of any schema.
 func (t table) checksum(key uint64, data []byte) uint64 {
-	return xxhash.Sum64(data) ^ (key*uint64(tableCount)+uint64(t)+1)*golden
+	const stride = 7
+	place := key*stride + uint64(t%stride) + 1 + uint64(t/stride)<<62
+	return xxhash.Sum64(data) ^ place*golden
 }
 
 // addChecksum appends the checksum to a row.
