@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/planledger/planledger/ledger"
+	"github.com/planledger/planledger/ledger/internal/stream"
 	"github.com/planledger/planledger/ledger/solo"
 )
 
@@ -41,23 +42,14 @@ func (s stage) discard() error {
 
 func (s stage) commit(home solo.Home, done Restored) error {
 	if head, err := os.ReadFile(home.HeadFile()); err == nil && done.Damaged != "" {
-		if err := writeSynced(solo.Home(done.Damaged).HeadFile(), head); err != nil {
+		if err := stream.WriteSynced(solo.Home(done.Damaged).HeadFile(), head); err != nil {
 			return err
 		}
 	}
-	if err := writeSynced(s.outcomeFile(), ledger.MustJSON(done)); err != nil {
+	if err := stream.WriteSynced(s.outcomeFile(), ledger.MustJSON(done)); err != nil {
 		return err
 	}
 	return os.Rename(s.HeadFile(), home.HeadFile())
-}
-
-func writeSynced(path string, data []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	return errors.Join(err, file.Sync(), file.Close())
 }
 
 // moveIn moves what is left of a committed stage into the home, the store last,

@@ -37,7 +37,7 @@ func (b *Block) expandTo(path string) error {
 		}
 	}
 	dir := filepath.Dir(path)
-	if err := errors.Join(writeSynced(path+".tmp", records), os.RemoveAll(filepath.Join(dir, indexFile)), syncDir(dir)); err != nil {
+	if err := errors.Join(WriteSynced(path+".tmp", records), os.RemoveAll(filepath.Join(dir, indexFile)), syncDir(dir)); err != nil {
 		return err
 	}
 	return errors.Join(os.Rename(path+".tmp", path), syncDir(dir))

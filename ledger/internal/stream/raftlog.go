@@ -60,7 +60,7 @@ func trimBlock(path string, upTo uint64) error {
 	if len(kept) == len(data) {
 		return nil
 	}
-	if err := writeSynced(path+".tmp", kept); err != nil {
+	if err := WriteSynced(path+".tmp", kept); err != nil {
 		return err
 	}
 	return os.Rename(path+".tmp", path)

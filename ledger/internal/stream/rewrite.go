@@ -169,7 +169,7 @@ func (w Rewrite) draft(ctx context.Context, blocks map[int]string, pending []*pe
 			return false, ledger.Damaged("the events that erasure event %d lists do not give the stubs that it covers", p.seq)
 		}
 	}
-	return changed, writeSynced(filepath.Join(dir, erasedFile), strconv.AppendUint(nil, last, 10))
+	return changed, WriteSynced(filepath.Join(dir, erasedFile), strconv.AppendUint(nil, last, 10))
 }
 
 // writeLike writes records to a new block file, which is compressed if this one was.
@@ -179,7 +179,7 @@ func (b *Block) writeLike(path string, records []byte) (err error) {
 			return err
 		}
 	}
-	return writeSynced(path, records)
+	return WriteSynced(path, records)
 }
 
 // stubFor gives the bytes that are to replace a record's event, or nil if it stays or is a stub already.
@@ -239,7 +239,8 @@ func removeLeftovers(folder string) (err error) {
 	return err
 }
 
-func writeSynced(path string, data []byte) error {
+// WriteSynced writes a private file, and returns once its bytes are on the disk.
+func WriteSynced(path string, data []byte) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
