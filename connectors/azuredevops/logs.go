@@ -226,11 +226,16 @@ func (l *Log) read(body io.Reader, r LogRequest) error {
 	if len(l.Lines) > 0 {
 		l.StartLine = l.EndLine - len(l.Lines) + 1
 	}
-	if lines.Number() == 0 && l.Log.Lines > 0 && l.Log.Result != "" {
-		return rest.Unreadable(rest.LogRoute(l.Run.ID, l.Log.ID))
-	}
 	l.Log.Lines = max(l.Log.Lines, lines.Number())
-	return brokenLog(l.Log.ID, lines.Err())
+	return l.Log.checkRead(l.Run.ID, lines)
+}
+
+// checkRead refuses a log that broke off, or that came empty though its record has ended and it has lines.
+func (l LogInfo) checkRead(run int, lines *diagnosis.Reader) error {
+	if lines.Number() == 0 && l.Lines > 0 && l.Result != "" {
+		return rest.Unreadable(rest.LogRoute(run, l.ID))
+	}
+	return brokenLog(l.ID, lines.Err())
 }
 
 func brokenLog(id int, err error) error {

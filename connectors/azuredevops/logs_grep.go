@@ -133,10 +133,7 @@ func (s logSearch) read(body io.Reader, m *Matches) error {
 		}
 	}
 	search()
-	if lines.Number() == 0 && m.Log.Lines > 0 && m.Log.Result != "" {
-		return rest.Unreadable(rest.LogRoute(s.run.id, m.Log.ID))
-	}
-	return brokenLog(m.Log.ID, lines.Err())
+	return m.Log.checkRead(s.run.id, lines)
 }
 
 // lineOverhead is about what a line's number and JSON add to its text.
